@@ -6,8 +6,8 @@ with Finder().open("trip.mp4") as video:
 
 from typing import TYPE_CHECKING, Any
 
-from extractors.cue import Cue
 from extractors.errors import InputError, ModelError, ScrublessError
+from extractors.text.cue import Cue
 from grounding.answer import Answer, Explanation, Heatmap, Moment
 from grounding.finder import Finder
 from grounding.video import Status, Video

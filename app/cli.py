@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from extractors.device import ON_ZEROGPU
 from extractors.errors import ScrublessError
+from extractors.runtime.device import ON_ZEROGPU
 
 COMMANDS = {
     "serve": "open the page (the default)",
@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # A query may hold what the terminal cannot show.
     try:
         if ON_ZEROGPU:
-            import_module("extractors.zerogpu")  # It has to come before torch.
+            import_module("extractors.encoders.siglip.zerogpu")  # It has to come before torch.
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # Whoever reads the results, such as `head`, has had enough.

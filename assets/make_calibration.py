@@ -1,4 +1,4 @@
-"""Makes extractors/calibration.jpg, the pictures whose activations set the int8 image tower's ranges.
+"""Makes calibration.jpg, the pictures whose activations set the int8 image tower's ranges.
 
 They are crops of photographs that come with scikit-image.
 Public domain: astronaut and hubble_deep_field (NASA), rocket (SpaceX), text (Wikipedia).
@@ -33,7 +33,9 @@ def main() -> None:
     random = np.random.default_rng(0)
     photos = [Image.fromarray(getattr(data, name)()).convert("RGB") for name in PHOTOS]
     strip = np.concatenate([like_a_video_frame(photo, random) for photo in photos])
-    Image.fromarray(strip).save(Path(__file__).parents[1] / "extractors" / "calibration.jpg", quality=88)
+    Image.fromarray(strip).save(
+        Path(__file__).parents[1] / "extractors/encoders/siglip/calibration.jpg", quality=88
+    )
 
 
 if __name__ == "__main__":

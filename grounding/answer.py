@@ -1,8 +1,11 @@
 """What a search returns. All times are seconds on the player's clock."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
+
+Check = Literal["done", "pending", "needless", "off", "unavailable"]
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,16 @@ class Answer:
     """The match in the picture ("seen") and in the words ("said"), where the video has each."""
     final: bool = True
     """False while more of the video is still to be looked at or listened to."""
+    check: Check = "off"
+    """What became of the second look: it is "needless" beyond doubt, and "unavailable" without its model."""
+    matches: list[Moment] = field(init=False)
+    """The moments that are taken to be real, however many, best first. `moments` begins with them."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "found", self.presence >= 0.5)
+        least = 0.4 * max((moment.confidence for moment in self.moments), default=0)
+        matches = [moment for moment in self.moments if self.found and moment.confidence >= least]
+        object.__setattr__(self, "matches", matches)
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING
 
-from extractors.device import ON_ZEROGPU, choose_device
+from extractors.encoders.siglip.encoder import Siglip
 from extractors.progress import Progress, silent
-from extractors.siglip import Siglip
+from extractors.runtime.device import ON_ZEROGPU, choose_device
 
 if TYPE_CHECKING:
-    from extractors.sentences import Sentences
-    from extractors.speech import Whisper
+    from extractors.encoders.sentences import Sentences
+    from extractors.text.speech.whisper import Whisper
 
 
 class Encoders:
@@ -29,7 +29,7 @@ class Encoders:
 
     @property
     def whisper(self) -> Whisper:
-        from extractors.speech import Whisper
+        from extractors.text.speech.whisper import Whisper
 
         with self._making:
             self._whisper = self._whisper or Whisper(self.device, self.progress)
@@ -37,7 +37,7 @@ class Encoders:
 
     @property
     def sentences(self) -> Sentences:
-        from extractors.sentences import Sentences
+        from extractors.encoders.sentences import Sentences
 
         with self._making:
             self._sentences = self._sentences or Sentences(self.device, self.progress)
@@ -45,6 +45,6 @@ class Encoders:
 
 
 def _zerogpu_siglip(*, borrows: bool) -> Siglip:
-    from extractors.zerogpu import ZeroGpuSiglip
+    from extractors.encoders.siglip.zerogpu import ZeroGpuSiglip
 
     return ZeroGpuSiglip(borrows=borrows)

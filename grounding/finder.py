@@ -5,23 +5,23 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from extractors.cue import Cue
 from extractors.errors import InputError, ModelError
-from extractors.picture_index import PictureIndex
-from extractors.probe import probe
+from extractors.media.probe import probe
+from extractors.media.tracks import TrackChoice
+from extractors.pictures.index import PictureIndex
 from extractors.progress import Progress, silent
-from extractors.subtitles import choose_subtitles
-from extractors.tracks import TrackChoice
+from extractors.text.cue import Cue
+from extractors.text.subtitles.files import choose_subtitles
 from grounding.checkpoint import Checkpoint, checkpoint_path
 from grounding.encoders import Encoders
 from grounding.grounder import Grounder
-from grounding.open.spoken_grounder import SpokenGrounder
+from grounding.search.said.grounder import SpokenGrounder
 from grounding.source import Source
 from grounding.video import Video
 
 PIPELINES = {
-    "spoken": "grounding.open.spoken_grounder:SpokenGrounder",
-    "open": "grounding.open.grounder:open_grounder",
+    "spoken": "grounding.search.said.grounder:SpokenGrounder",
+    "open": "grounding.search.seen.grounder:open_grounder",
     "paper": "grounding.paper.grounder:PaperGrounder",
 }
 """A checkpoint's pipeline kind -> a function from (Checkpoint, Encoders) to a Grounder."""

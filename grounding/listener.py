@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable
 
-from extractors.cue import Cue
 from extractors.errors import ModelError
-from extractors.probe import Media
+from extractors.media.probe import Media
+from extractors.text.cue import Cue
 from grounding.encoders import Encoders
 
 

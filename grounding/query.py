@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from extractors.environment import number
 from extractors.errors import InputError
-from extractors.worker import WorkerError, run_isolated
+from extractors.runtime.worker import WorkerError, run_isolated
 
 MAX_CHARACTERS = 1000
 PICTURE_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "PPM")

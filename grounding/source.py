@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from extractors.cue import Cue
-from extractors.picture_index import PictureIndex
-from extractors.probe import Media
+from extractors.media.probe import Media
+from extractors.pictures.index import PictureIndex
+from extractors.text.cue import Cue
 
 
 @dataclass(frozen=True)

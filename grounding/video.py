@@ -13,22 +13,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from extractors.cue import Cue
 from extractors.errors import InputError, ScrublessError
 from extractors.export.excerpt import Excerpt
 from extractors.export.saving import save
-from extractors.numpy_threads import one_numpy_thread
-from extractors.probe import Media
-from extractors.subtitles import choose_subtitles
-from extractors.tracks import TrackChoice
+from extractors.media.probe import Media
+from extractors.media.tracks import TrackChoice
+from extractors.runtime.numpy_threads import one_numpy_thread
+from extractors.text.cue import Cue
+from extractors.text.subtitles.files import choose_subtitles
 from grounding.answer import Answer, Explanation, Heatmap
 from grounding.excerpts import Found, excerpts_of
 from grounding.grounder import Grounder
 from grounding.listener import Listener
 from grounding.query import Query, QueryLike
-from grounding.regions import locate
+from grounding.search.regions import locate
+from grounding.search.word_weights import weigh_words
 from grounding.source import Source
-from grounding.word_weights import weigh_words
 
 if TYPE_CHECKING:
     from grounding.finder import Finder

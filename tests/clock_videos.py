@@ -6,10 +6,10 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from extractors.audio import sound_blocks
-from extractors.colour import HLG, PQ
-from extractors.cue import Cue
-from extractors.subtitles import to_srt
+from extractors.media.audio import sound_blocks
+from extractors.media.colour import HLG, PQ
+from extractors.text.cue import Cue
+from extractors.text.subtitles.files import to_srt
 
 FPS = 10
 BITS = 8

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from extractors.cache import Cache
-from extractors.cue import Cue
-from extractors.subtitles import to_srt
+from extractors.text.cue import Cue
+from extractors.text.subtitles.files import to_srt
 from tests.videos import write_video
 
 

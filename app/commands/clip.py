@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from extractors.export.excerpt import Excerpt
     from extractors.export.saving import save
-    from extractors.probe import probe
+    from extractors.media.probe import probe
 
     excerpt = Excerpt(parse_time(args.start), parse_time(args.end))
     media, progress = probe(args.video, args.audio_track), terminal_progress()

@@ -14,7 +14,7 @@ from extractors.errors import InputError
 from extractors.progress import Progress
 
 if TYPE_CHECKING:
-    from extractors.probe import Media
+    from extractors.media.probe import Media
     from grounding.finder import Finder
 
 

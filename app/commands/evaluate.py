@@ -32,11 +32,11 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from grounding.evaluation import predict
-    from grounding.labelled import warn
-    from grounding.labels import read_labels
-    from grounding.metrics import score
-    from grounding.predictions import write_predictions
+    from grounding.evaluation.labels import read_labels
+    from grounding.evaluation.metrics import score
+    from grounding.evaluation.predict import predict
+    from grounding.evaluation.predictions import write_predictions
+    from grounding.training.data.labelled import warn
 
     labels, report = read_labels(args.labels)
     warn(report)
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_replaceable(path: Path) -> None:
     """Earlier predictions may be replaced. A slip that names the labels must not cost them."""
-    from grounding.predictions import read_predictions
+    from grounding.evaluation.predictions import read_predictions
 
     try:
         if path.exists():

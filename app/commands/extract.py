@@ -7,8 +7,8 @@ from pathlib import Path
 
 from app.commands.common import terminal_progress
 from app.commands.options import add_device_option, add_ray_option
-from extractors.catalogue import TEXT, VISUAL, make_extractor
 from extractors.errors import InputError
+from extractors.features.catalogue import TEXT, VISUAL, make_extractor
 from extractors.files import write_atomically
 
 FAILURES = "failed.txt"
@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from extractors.device import choose_device
-    from extractors.extraction import Extraction
-    from grounding.corpus import Corpus
+    from extractors.features.extraction import Extraction
+    from extractors.runtime.device import choose_device
+    from grounding.evaluation.corpus import Corpus
 
     device, progress = choose_device(args.device), terminal_progress()
     text = args.text or ("bert" if args.subtitles else None)

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from extractors.export.saving import check_target
-    from extractors.probe import probe
+    from extractors.media.probe import probe
 
     queries = checked_queries(args)
     for out in args.output:

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
 def read_inspection(args: argparse.Namespace) -> Inspection:
     from app.inspector.study import Inspection, Run, Study
     from app.page.models import ModelMenu
-    from grounding.corpus import Corpus
+    from grounding.evaluation.corpus import Corpus
 
     corpus = Corpus.at(**{name: getattr(args, name) for name in PLACES})
     if not args.labels and corpus != Corpus():

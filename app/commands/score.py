@@ -17,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from grounding.labelled import answered_labels
-    from grounding.metrics import score
-    from grounding.predictions import read_predictions
+    from grounding.evaluation.metrics import score
+    from grounding.evaluation.predictions import read_predictions
+    from grounding.training.data.labelled import answered_labels
 
     print_scores(score(read_predictions(args.predictions), answered_labels(args.labels)), args.json)
 

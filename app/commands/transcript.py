@@ -8,7 +8,7 @@ from pathlib import Path
 
 from app.commands.common import say_if_cut_off, terminal_progress
 from app.commands.options import add_device_option, add_track_options
-from extractors.cue import Cue
+from extractors.text.cue import Cue
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from extractors.subtitles import to_srt
+    from extractors.text.subtitles.files import to_srt
 
     cues = _read(args)
     if args.srt:
@@ -41,9 +41,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> list[Cue]:
-    from extractors.probe import probe
-    from extractors.speech import Whisper
-    from extractors.subtitles import SUBTITLE_SUFFIXES, choose_subtitles
+    from extractors.media.probe import probe
+    from extractors.text.speech.whisper import Whisper
+    from extractors.text.subtitles.files import SUBTITLE_SUFFIXES, choose_subtitles
 
     if args.file.suffix.lower() in (*SUBTITLE_SUFFIXES, ".txt"):
         return choose_subtitles(None, args.file, args.subtitle_track, args.subtitle_shift)

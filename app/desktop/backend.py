@@ -14,7 +14,7 @@ from pathlib import Path
 from app.commands.serve import started
 from app.server.settings import Settings
 from extractors.errors import ScrublessError
-from extractors.worker import WorkerError, stream_isolated
+from extractors.runtime.worker import WorkerError, stream_isolated
 
 
 class Backend:

@@ -16,8 +16,8 @@ from app.page.visit import Visit
 from app.player.data import cues_data
 from extractors.cache import digest, fingerprint
 from extractors.errors import InputError
-from grounding.failures import outcome_of
-from grounding.labels import Label, Window
+from grounding.evaluation.failures import outcome_of
+from grounding.evaluation.labels import Label, Window
 from grounding.query import Query
 from grounding.video import Video
 

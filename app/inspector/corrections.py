@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from extractors.errors import InputError
 from extractors.files import write_atomically
-from grounding.labels import Label, read_labels
+from grounding.evaluation.labels import Label, read_labels
 
 
 class Corrections:

@@ -11,9 +11,9 @@ from app.inspector.study import Inspection, Run, Study
 from app.page.visit import Visit
 from extractors.cache import fingerprint
 from extractors.errors import InputError
-from grounding.evaluation import open_labelled
+from grounding.evaluation.labels import Label
+from grounding.evaluation.predict import open_labelled
 from grounding.finder import Finder
-from grounding.labels import Label
 from grounding.video import Video
 
 MOST_RUNS = 12

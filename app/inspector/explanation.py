@@ -7,7 +7,7 @@ import numpy as np
 
 from app.player.data import answer_data
 from grounding.answer import Explanation
-from grounding.labels import Window
+from grounding.evaluation.labels import Window
 from grounding.spans import iou
 
 WIDEST_MAP = 256

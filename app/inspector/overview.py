@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from app.inspector.study import Run
-from grounding.failures import KINDS, Outcome, blind_span
-from grounding.labels import Label, Window
-from grounding.metrics import bootstrap, measure, summarize
+from grounding.evaluation.failures import KINDS, Outcome, blind_span
+from grounding.evaluation.labels import Label, Window
+from grounding.evaluation.metrics import bootstrap, measure, summarize
 
 HEADLINES = ("mIoU", "R1@0.3", "R1@0.5", "R1@0.7", "R5@0.5", "mAP")
 WINNING_MARGIN = 0.1

@@ -21,11 +21,11 @@ from app.inspector.overview import overview
 from app.inspector.study import Run
 from app.player.data import cues_data
 from app.player.routes import CODE
-from extractors.frames import read_frames
-from extractors.probe import Media
+from extractors.media.frames import read_frames
+from extractors.media.probe import Media
 from extractors.progress import Progress, silent
-from grounding.evaluation import open_labelled
-from grounding.labels import Window
+from grounding.evaluation.labels import Window
+from grounding.evaluation.predict import open_labelled
 
 if TYPE_CHECKING:
     from grounding.finder import Finder

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 
 from assets import EXAMPLE_LABELS
 from extractors.errors import InputError
-from extractors.probe import probe
+from extractors.media.probe import probe
 from extractors.progress import Progress, silent
-from grounding.corpus import Corpus
-from grounding.evaluation import predict
-from grounding.failures import Outcome, diagnose
-from grounding.labels import Label, by_video, read_labels
-from grounding.metrics import Prediction, measure, ranked_windows
-from grounding.predictions import read_predictions
+from grounding.evaluation.corpus import Corpus
+from grounding.evaluation.failures import Outcome, diagnose
+from grounding.evaluation.labels import Label, by_video, read_labels
+from grounding.evaluation.metrics import Prediction, measure, ranked_windows
+from grounding.evaluation.predict import predict
+from grounding.evaluation.predictions import read_predictions
 
 if TYPE_CHECKING:
     from grounding.finder import Finder

@@ -20,8 +20,8 @@ from app.player.uploads import uploaded
 from app.player.view import Action, sentence, view
 from app.server.gate import Gate
 from extractors.errors import InputError
-from grounding.corpus import Corpus
-from grounding.failures import KINDS
+from grounding.evaluation.corpus import Corpus
+from grounding.evaluation.failures import KINDS
 
 LARGEST_UPLOAD_MB = 100
 """TVR's training labels have 23 MB."""

@@ -15,8 +15,8 @@ from app.library.thumbnails import thumbnail
 from app.page.search_tab import SearchTab
 from app.player.uploads import uploaded
 from app.player.view import Action, view
-from extractors.cue import Cue
 from extractors.errors import InputError
+from extractors.text.cue import Cue
 
 if TYPE_CHECKING:
     from grounding.library.library import Library

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from extractors.frames import load_timeline, read_frames
-from extractors.probe import probe
+from extractors.media.frames import load_timeline, read_frames
+from extractors.media.probe import probe
 
 SIDE = 480
 

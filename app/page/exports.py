@@ -13,7 +13,7 @@ from app.server.gate import Gate
 from extractors.errors import InputError
 from extractors.export.excerpt import Excerpt, one_line
 from extractors.export.saving import SUFFIXES, save
-from extractors.probe import Media
+from extractors.media.probe import Media
 
 MOST_MOMENTS = 100
 

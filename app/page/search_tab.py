@@ -13,11 +13,11 @@ from app.player.uploads import handle_for, uploaded
 from app.player.view import Action, view
 from app.server.gate import Gate
 from assets import EXAMPLE_VIDEO
-from extractors.cue import Cue
 from extractors.errors import InputError
-from extractors.seeking import SLACK_SECONDS
-from extractors.subtitles import SUBTITLE_SUFFIXES, to_srt
-from extractors.tracks import TrackChoice
+from extractors.media.seeking import SLACK_SECONDS
+from extractors.media.tracks import TrackChoice
+from extractors.text.cue import Cue
+from extractors.text.subtitles.files import SUBTITLE_SUFFIXES, to_srt
 from grounding.finder import Finder
 
 EXAMPLE = "example"

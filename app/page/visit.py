@@ -13,10 +13,10 @@ from app.player.routes import share, unshare
 from app.player.view import sentence
 from app.server.gate import Gate
 from app.server.storage import scratch
-from extractors.cue import Cue
 from extractors.errors import ModelError, ScrublessError
-from extractors.playback import playable
-from extractors.probe import Media
+from extractors.export.playback import playable
+from extractors.media.probe import Media
+from extractors.text.cue import Cue
 from grounding.answer import Answer
 from grounding.video import Video
 

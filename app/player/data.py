@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from extractors.cue import Cue
+from extractors.text.cue import Cue
 from grounding.answer import Answer, Heatmap
 
 

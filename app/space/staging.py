@@ -5,7 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from extractors import sentences, siglip, speech
+from extractors.encoders import sentences
+from extractors.encoders.siglip import encoder as siglip
+from extractors.text.speech import whisper as speech
 
 ROOT = Path(__file__).parents[2]
 CODE = [
@@ -18,10 +20,10 @@ DATA = [
     "assets/*.py",
     "assets/CREDITS.txt",
     *(f"assets/example.{suffix}" for suffix in ("mp4", "srt", "jsonl")),
-    "extractors/calibration.jpg",
+    "extractors/encoders/siglip/calibration.jpg",
     "grounding/checkpoints/gmu.safetensors",
     "grounding/checkpoints/pearl.safetensors",
-    "grounding/open/bank.txt",
+    "grounding/training/data/seen/bank.txt",
     "grounding/recipes/*.yaml",
 ]
 """By name, so that a video or a checkpoint that the user keeps in a checkout is never published."""

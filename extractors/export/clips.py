@@ -12,7 +12,7 @@ from typing import Any
 
 import av
 
-from extractors.encoding import (
+from extractors.export.encoding import (
     Codec,
     create,
     encoded_picture,
@@ -21,9 +21,9 @@ from extractors.encoding import (
     joined_frames,
     lasting,
 )
-from extractors.probe import Media
-from extractors.seeking import TICK, Span, whole_frames
-from extractors.standard_picture import filtered, fitted_size, source_like, standard_frames
+from extractors.media.probe import Media
+from extractors.media.seeking import TICK, Span, whole_frames
+from extractors.media.standard_picture import filtered, fitted_size, source_like, standard_frames
 
 LONGEST_SIDE = 3840
 GIF_SIDE = 480

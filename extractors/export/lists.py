@@ -10,7 +10,7 @@ from typing import Any
 from pysubs2.formats.webvtt import WebVTTFormat
 
 from extractors.export.excerpt import Excerpt, in_sequence
-from extractors.subtitles import CHAPTERS_HEADER
+from extractors.text.subtitles.files import CHAPTERS_HEADER
 
 FORMAT = 1
 FORMULA_STARTS = tuple("=+-@＝＋－＠")

@@ -15,9 +15,9 @@ from extractors.export.excerpt import Excerpt, in_sequence, padded
 from extractors.export.lists import to_chapters, to_csv, to_json
 from extractors.export.timecode import read_timecode
 from extractors.files import replacing
-from extractors.probe import Media, damaged
+from extractors.media.probe import Media, damaged
 from extractors.progress import Progress, silent
-from extractors.worker import WorkerError, run_isolated, stream_isolated
+from extractors.runtime.worker import WorkerError, run_isolated, stream_isolated
 
 LISTS = {".csv": to_csv, ".json": to_json, ".vtt": to_chapters}
 TIMELINES = {".edl": "extractors.export.timelines:to_edl", ".xml": "extractors.export.timelines:to_final_cut"}

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from extractors.probe import Media, open_container
+from extractors.media.probe import Media, open_container
 
 SMPTE_RATES = (24_000 / 1001, 24.0, 25.0, 30_000 / 1001, 30.0, 48.0, 50.0, 60_000 / 1001, 60.0)
 DROPPING_RATES = (30_000 / 1001, 60_000 / 1001)

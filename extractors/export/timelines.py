@@ -11,8 +11,8 @@ from opentimelineio.schema import TrackKind
 
 from extractors.export.excerpt import Excerpt, in_sequence, one_line
 from extractors.export.timecode import Timecode
-from extractors.probe import Media
-from extractors.seeking import SLACK_SECONDS
+from extractors.media.probe import Media
+from extractors.media.seeking import SLACK_SECONDS
 
 EDL_CHANNELS = {(True, True): "AA/V", (True, False): "V", (False, True): "AA"}
 """By whether there is picture and sound."""

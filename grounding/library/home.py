@@ -14,7 +14,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from extractors import sentences, siglip
+from extractors.encoders import sentences
+from extractors.encoders.siglip import encoder as siglip
 from extractors.errors import InputError
 from extractors.files import write_atomically
 from extractors.progress import Progress

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from extractors.cluster import cluster
 from extractors.errors import InputError
 from extractors.progress import Progress
-from extractors.scheduler import LANES
-from extractors.spreading import Workers, threads, unreadable
+from extractors.runtime.cluster import cluster
+from extractors.runtime.scheduler import LANES
+from extractors.runtime.spreading import Workers, threads, unreadable
 from grounding.finder import Finder
 from grounding.library.recording import Recording, record, recorder
 from grounding.library.rows import Entry

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from platformdirs import user_data_path
 
-from extractors.cue import Cue
 from extractors.errors import InputError
 from extractors.progress import Progress
+from extractors.text.cue import Cue
 from grounding.finder import Finder
 from grounding.library import home
 from grounding.library.indexing import Indexing, IndexReport
@@ -20,10 +20,10 @@ from grounding.library.ranking import Grounded, LibraryAnswer, rank
 from grounding.library.store import Store
 from grounding.library.stretches import Stretch, choose_stretches
 from grounding.library.survey import Survey
-from grounding.open.order import Ordered
-from grounding.open.seen import Wanted
-from grounding.open.spoken_grounder import SpokenGrounder
 from grounding.query import Query, QueryLike
+from grounding.search.order import Ordered
+from grounding.search.said.grounder import SpokenGrounder
+from grounding.search.seen.evidence import EncodedQuery
 from grounding.source import Source
 from grounding.vocabulary import Vocabulary
 
@@ -115,8 +115,8 @@ class Library:
 
     # The steps of a search, which are not part of the public API.
 
-    def wanted(self, query: Query) -> Wanted:
-        return Wanted.of(query, self.finder.encoders.siglip, Vocabulary([]))
+    def wanted(self, query: Query) -> EncodedQuery:
+        return EncodedQuery.of(query, self.finder.encoders.siglip, Vocabulary([]))
 
     def ground(self, query: Query, top: int) -> list[Grounded]:
         def read(store: Store) -> list[tuple[Stretch, Source]]:

@@ -13,14 +13,14 @@ import numpy as np
 from grounding.answer import Answer, Moment
 from grounding.checkpoint import Checkpoint
 from grounding.library.stretches import Stretch
-from grounding.open.footage import Footage
-from grounding.open.judge import level
-from grounding.open.logistic import probability
-from grounding.open.seen import Seen, Wanted
+from grounding.search.logistic import probability
+from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
+from grounding.search.seen.footage import Footage
+from grounding.search.seen.judge import level
 from grounding.source import Source
 
 SEEN_WEIGHTS = np.array([-2.56, 0.6, 0.53, 0.54, 0.45])
-"""For `seen_signs`, as `python -m benchmarks.library_ranking` fits them to training clips."""
+"""For `seen_features`, as `python -m benchmarks.library.ranking` fits them to training clips."""
 LONGEST_SECONDS = 30
 """The training clips are no longer, so more length earns nothing."""
 
@@ -53,7 +53,7 @@ class LibraryAnswer:
 class Grounded:
     stretch: Stretch
     source: Source
-    wanted: Wanted
+    wanted: EncodedQuery
     answer: Answer
 
     @property
@@ -62,10 +62,12 @@ class Grounded:
         return bool(self.source.cues) and "PEARL" in self.answer.model
 
     @cached_property
-    def seen(self) -> Seen:
+    def seen(self) -> SeenEvidence:
         assert self.source.pictures
         pictures = self.source.pictures.look(self.source.pictures.glance)
-        return Seen(Footage(pictures.steps, pictures.embeddings, self.source.duration, _bank()), self.wanted)
+        return SeenEvidence(
+            Footage(pictures.steps, pictures.embeddings, self.source.duration, _bank()), self.wanted
+        )
 
     def match(self, moment: Moment) -> float:
         """How well its pictures fit, on a scale that holds across videos."""
@@ -84,7 +86,7 @@ def rank(query: str, grounded: Sequence[Grounded], top: int) -> LibraryAnswer:
     said = [one for one in grounded if one.is_said]
     # The weights were fitted to queries that the library does show.
     shown = max((one.answer.presence for one in seen), default=0)
-    chances = [shown * probability(SEEN_WEIGHTS, signs) for signs in seen_signs(seen)]
+    chances = [shown * probability(SEEN_WEIGHTS, features) for features in seen_features(seen)]
     chances += [said_chances(one.answer, rivals=len(said)) for one in said]
     moments = [moment for pair in zip(seen + said, chances, strict=True) for moment in _place(*pair)]
     best: list[LibraryMoment] = []
@@ -94,7 +96,7 @@ def rank(query: str, grounded: Sequence[Grounded], top: int) -> LibraryAnswer:
     return LibraryAnswer(query, any(one.answer.found for one in grounded), best)
 
 
-def seen_signs(grounded: Sequence[Grounded]) -> list[np.ndarray]:
+def seen_features(grounded: Sequence[Grounded]) -> list[np.ndarray]:
     """For each, (moments, 5): how the pictures match beside the library's best, and the grounder's view."""
     matches = [np.array([one.match(moment) for moment in one.answer.moments]) for one in grounded]
     best = max(map(np.max, matches), default=0)

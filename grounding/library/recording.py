@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from extractors import sentences, siglip
-from extractors.cue import Cue
-from extractors.picture_index import PictureIndex
-from extractors.probe import Media
-from extractors.timeline import guess_cut, is_heavy
+from extractors.encoders import sentences
+from extractors.encoders.siglip import encoder as siglip
+from extractors.media.probe import Media
+from extractors.media.timeline import guess_cut, is_heavy
+from extractors.pictures.index import PictureIndex
+from extractors.text.cue import Cue
 from grounding.finder import Finder
-from grounding.open.grounder import CUT_CHANGE
+from grounding.search.seen.grounder import CUT_CHANGE
 
 PICTURES_AT_ONCE = 400
 """Progress is reported after each of these."""

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from extractors import sentences, siglip
 from extractors.cache import digest
+from extractors.encoders import sentences
+from extractors.encoders.siglip import encoder as siglip
 from grounding.library.recording import Recording
-from grounding.open.said_words import split_words
+from grounding.search.said.words import split_words
 
 PATHS = ("path", "folder", "drive")
 SCHEMAS = {

@@ -19,7 +19,7 @@ from lancedb.expr import col
 from lancedb.index import FTS, BTree, IvfRq
 from lancedb.query import MatchQuery
 
-from extractors.cue import Cue
+from extractors.text.cue import Cue
 from grounding.library.recording import Glance, Recording
 from grounding.library.rows import (
     SCHEMAS,
@@ -31,7 +31,7 @@ from grounding.library.rows import (
     picture_rows,
     vectors_of,
 )
-from grounding.open.said_words import split_words
+from grounding.search.said.words import split_words
 
 INDEXED_FROM_ROWS = 20_000
 """Fewer vectors than this, about 16 hours of pictures, are simply all compared."""

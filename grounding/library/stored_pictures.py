@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from extractors.picture_index import Pictures
-from extractors.timeline import count_steps
+from extractors.media.timeline import count_steps
+from extractors.pictures.index import Pictures
 from grounding.library.recording import Glance
-from grounding.open.footage import unit
+from grounding.search.seen.footage import unit
 
 
 class StoredPictures:

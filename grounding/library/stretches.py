@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from extractors.cue import Cue
+from extractors.text.cue import Cue
 from grounding.library.rows import Entry
 from grounding.library.store import Hit, Store
 from grounding.library.stored_pictures import StoredPictures

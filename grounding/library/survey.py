@@ -13,8 +13,8 @@ from stat import S_ISREG
 from extractors.cache import CLOCK_TICK_SECONDS, digest, fingerprint
 from extractors.errors import InputError
 from extractors.folders import MEDIA_SUFFIXES, list_files
-from extractors.spreading import unreadable
-from extractors.subtitles import SUBTITLE_SUFFIXES, subtitles_beside
+from extractors.runtime.spreading import unreadable
+from extractors.text.subtitles.files import SUBTITLE_SUFFIXES, subtitles_beside
 from grounding.library.rows import Entry, name_of
 
 

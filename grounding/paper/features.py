@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from extractors.errors import InputError
-from extractors.feature_files import FeatureFile, as_steps
+from extractors.features.feature_files import FeatureFile, as_steps
 
 
 @dataclass(frozen=True)

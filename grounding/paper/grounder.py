@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from extractors.catalogue import rebuild_extractor
 from extractors.errors import InputError
-from extractors.extraction import Extraction
-from extractors.extractor import TextExtractor
+from extractors.features.catalogue import rebuild_extractor
+from extractors.features.extraction import Extraction
+from extractors.features.extractor import TextExtractor
 from grounding.answer import Answer, Explanation, Heatmap, Moment
 from grounding.checkpoint import Checkpoint
 from grounding.encoders import Encoders

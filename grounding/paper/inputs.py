@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from extractors.catalogue import without_paths
-from extractors.cue import Cue
 from extractors.errors import InputError
-from extractors.extraction import unit_rows
-from extractors.extractor import TextExtractor
+from extractors.features.catalogue import without_paths
+from extractors.features.extraction import unit_rows
+from extractors.features.extractor import TextExtractor
+from extractors.text.cue import Cue
 from grounding.example import Example
 from grounding.paper import hints
 from grounding.paper.features import Features

@@ -24,7 +24,7 @@ from grounding.checkpoint import Checkpoint
 from grounding.example import collate
 from grounding.models.network import Batch, Network
 from grounding.training.batches import shuffled_batches, top_ious
-from grounding.training.data import TrainingData
+from grounding.training.data.request import TrainingData
 from grounding.training.recipe import TrainingSettings
 from grounding.training.run_folder import RunFolder
 

@@ -14,7 +14,7 @@ from extractors.progress import Progress, silent
 from grounding.checkpoint import Checkpoint, checkpoint_path
 from grounding.models.network import Network
 from grounding.networks import build_network, model_name, network_config
-from grounding.training.data import DataRequest, TrainingData, data_function
+from grounding.training.data.request import DataRequest, TrainingData, data_function
 from grounding.training.loop import Trainer
 from grounding.training.recipe import Recipe
 from grounding.training.run_folder import RunFolder

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from app.cli import main
-from extractors.probe import probe
+from extractors.media.probe import probe
 from tests.clock_videos import shown, write_clock_video
 
 ROOT = Path(__file__).parents[2]

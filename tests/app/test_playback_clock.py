@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from extractors.export.excerpt import Excerpt
+from extractors.export.playback import playable
 from extractors.export.saving import save
-from extractors.frames import read_frames
-from extractors.playback import playable
-from extractors.probe import probe
+from extractors.media.frames import read_frames
+from extractors.media.probe import probe
 from tests.clock_videos import FORMS, read_clock, write_form
 
 SIZE = (32, 24)

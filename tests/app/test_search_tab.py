@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from assets import EXAMPLE_SUBTITLES, EXAMPLE_VIDEO
-from extractors.subtitles import read_subtitles
+from extractors.text.subtitles.files import read_subtitles
 from tests.app import driving as drive
 from tests.videos import SIZE
 

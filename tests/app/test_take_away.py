@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from assets import EXAMPLE_VIDEO
 from extractors.errors import ModelError
-from extractors.probe import probe
-from extractors.speech import Whisper
+from extractors.media.probe import probe
+from extractors.text.speech.whisper import Whisper
 from grounding.video import Video
 from tests.app import driving as drive
 from tests.clock_videos import beeps, read_clock, shown, write_bilingual, write_clock_video

@@ -13,15 +13,15 @@ from itertools import count
 import numpy as np
 
 from app.inspector.corrections import Corrections
-from extractors import speech
+from extractors.encoders.siglip.encoder import PATCHES, WIDTH, Siglip
 from extractors.export.excerpt import Excerpt
 from extractors.export.saving import save
-from extractors.picture_index import PictureIndex
-from extractors.prepared import prepare_once
-from extractors.probe import probe
+from extractors.media.probe import probe
+from extractors.pictures.index import PictureIndex
 from extractors.progress import silent
-from extractors.siglip import PATCHES, WIDTH, Siglip
-from grounding.labels import Label
+from extractors.runtime.prepared import prepare_once
+from extractors.text.speech import whisper as speech
+from grounding.evaluation.labels import Label
 from tests.clock_videos import shown
 from tests.robustness.workers import convert, listen
 

@@ -1,4 +1,4 @@
-from benchmarks.damaged_files import originals, try_one
+from benchmarks.robustness.damaged_files import originals, try_one
 
 
 def test_damaged_files_give_an_answer_or_a_clear_error(finder, tmp_path, monkeypatch):

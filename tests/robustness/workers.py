@@ -1,7 +1,7 @@
 """Stand-ins for the networks' work in worker processes."""
 
-from extractors.cue import Cue
-from extractors.speech_windows import Chunk
+from extractors.text.cue import Cue
+from extractors.text.speech.windows import Chunk
 
 
 def listen(media, after, model):

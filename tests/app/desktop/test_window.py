@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from app.cli import main
-from extractors.probe import probe
+from extractors.media.probe import probe
 from tests.processes import survivors, until
 from tests.videos import write_video
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from app.cli import main
 from assets import EXAMPLE_LABELS, EXAMPLE_SUBTITLES, EXAMPLE_VIDEO
-from grounding.labels import read_labels
+from grounding.evaluation.labels import read_labels
 from grounding.spans import iou
 from tests.app import driving as drive
 from tests.app.inspector.sets import MARKUP, click_figure, downloaded, pixel_of, plot, traces

@@ -14,9 +14,9 @@ from playwright.sync_api import expect
 from app.cli import main
 from app.inspector.study import Inspection, Run, Study
 from assets import EXAMPLE_VIDEO
-from grounding.labels import read_labels
-from grounding.metrics import bootstrap, score, top_ious
-from grounding.predictions import read_predictions
+from grounding.evaluation.labels import read_labels
+from grounding.evaluation.metrics import bootstrap, score, top_ious
+from grounding.evaluation.predictions import read_predictions
 from tests.app.inspector.sets import COUNTS, FORMULA, LINK, MARKUP, click_figure, downloaded, plot, traces
 from tests.toy_data import write_lines
 

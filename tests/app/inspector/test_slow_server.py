@@ -4,7 +4,7 @@ import time
 
 from playwright.sync_api import expect
 
-from grounding.labels import read_labels
+from grounding.evaluation.labels import read_labels
 from tests.app import driving as drive
 from tests.app.holding import Held
 

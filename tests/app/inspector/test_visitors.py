@@ -20,7 +20,7 @@ from app.server.settings import Settings
 from assets import EXAMPLE_VIDEO
 from extractors.errors import InputError
 from grounding.checkpoint import checkpoint_path
-from grounding.labels import Label, read_labels
+from grounding.evaluation.labels import Label, read_labels
 from tests.app.inspector.sets import downloaded
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from app.server import storage
-from benchmarks.visitors_client import RefusedError, Visitor
+from benchmarks.robustness.visitors_client import RefusedError, Visitor
 from extractors.cache import Cache
 from tests.processes import until
 from tests.videos import write_video

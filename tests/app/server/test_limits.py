@@ -13,10 +13,10 @@ from playwright.sync_api import expect
 
 from app.player.uploads import uploaded
 from app.server import storage
-from benchmarks.visitors import write_video
-from benchmarks.visitors_client import RefusedError, Visitor
-from extractors import frames, probe
-from extractors.worker import run_isolated
+from benchmarks.robustness.visitors import write_video
+from benchmarks.robustness.visitors_client import RefusedError, Visitor
+from extractors.media import frames, probe
+from extractors.runtime.worker import run_isolated
 from grounding.video import Video
 from tests.app.server.decoders import crash, hang
 from tests.processes import until

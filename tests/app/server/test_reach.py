@@ -14,8 +14,8 @@ from app.player.routes import share
 from app.player.uploads import uploaded
 from app.server import storage
 from app.server.settings import Limits, Settings
-from benchmarks.visitors import Log, visit
-from benchmarks.visitors_client import RefusedError, Visitor
+from benchmarks.robustness.visitors import Log, visit
+from benchmarks.robustness.visitors_client import RefusedError, Visitor
 from extractors.errors import InputError
 from tests.app import driving as drive
 

@@ -6,8 +6,8 @@ from huggingface_hub import constants
 
 from app.cli import main
 from app.space import staging
-from benchmarks.space import front_matter
-from extractors import siglip
+from benchmarks.robustness.space import front_matter
+from extractors.encoders.siglip import encoder as siglip
 from tests.app.space.hub import NAME, TOKEN, Hub
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from app.cli import main
-from benchmarks.space import SPACE, running, search
+from benchmarks.robustness.space import SPACE, running, search
 from tests.app import driving
 from tests.processes import until
 from tests.videos import write_video

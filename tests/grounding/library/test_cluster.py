@@ -12,9 +12,9 @@ import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from app.cli import main
-from extractors import cluster
 from extractors.cache import Cache
-from extractors.feature_files import FeatureFile
+from extractors.features.feature_files import FeatureFile
+from extractors.runtime import cluster
 from scrubless import Library
 from tests.library_contents import contents
 from tests.processes import until

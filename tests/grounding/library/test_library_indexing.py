@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from app.cli import main
-from extractors.cue import Cue
+from extractors.text.cue import Cue
 from grounding.library import home, indexing, survey
 from grounding.library.store import Store
 from scrubless import Finder, InputError, Library

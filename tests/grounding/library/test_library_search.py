@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from app.cli import main
-from extractors.cue import Cue
-from extractors.timeline import Timeline, guess_cut
+from extractors.media.timeline import Timeline, guess_cut
+from extractors.text.cue import Cue
 from grounding.library import store as store_module
 from grounding.library.recording import Glance, Recording
 from grounding.library.rows import Entry
 from grounding.library.store import Store
-from grounding.open.footage import unit
+from grounding.search.seen.footage import unit
 from grounding.spans import iou
 from scrubless import InputError, Library
 from tests.videos import photo

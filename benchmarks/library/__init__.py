@@ -1,0 +1,1 @@
+"""A library's accuracy, speed and scale."""

@@ -1,0 +1,1 @@
+"""Damaged files and many visitors."""

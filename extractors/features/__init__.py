@@ -1,0 +1,1 @@
+"""The papers' inputs: I3D, ResNet, BERT, GloVe and files of features."""

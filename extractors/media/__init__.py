@@ -1,0 +1,1 @@
+"""Reads video and sound files: what they hold, their frames and their samples."""

@@ -1,0 +1,1 @@
+"""Which pictures of a video are taken, and their index."""

@@ -1,0 +1,185 @@
+"""A video as one picture a second, embedded when a search asks and in the background meanwhile."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from extractors.cache import fingerprint
+from extractors.encoders.siglip.encoder import Siglip
+from extractors.media.probe import Media
+from extractors.media.timeline import Timeline, count_steps
+from extractors.pictures.chunks import Chunks
+from extractors.pictures.close_ups import CloseUps, Regions
+from extractors.runtime.scheduler import SCHEDULER, Background, Check, Job, Task
+
+OUTLINED_FROM_CHUNKS = 16
+
+
+@dataclass(frozen=True)
+class Pictures:
+    steps: np.ndarray
+    """(n,) sorted, without repeats."""
+    times: np.ndarray
+    """(n,) when the frame that stands for each step appears."""
+    embeddings: np.ndarray
+    """(n, 768) float32, of unit length."""
+
+
+class PictureIndex:
+    """Step i is second [i, i + 1). Its values never depend on what was asked before. Safe across threads.
+
+    `exact` looks at every step, with no short cut in decoding or sharing: the reference for accuracy.
+    """
+
+    def __init__(self, media: Media, siglip: Siglip, *, exact: bool = False) -> None:
+        self.media, self.siglip, self.exact = media, siglip, exact
+        self.steps = count_steps(media.duration)
+        self._loaded: Chunks | None = None
+        self._loading = threading.Lock()
+        self._background = Background(self, iter(()))
+        self._starting = threading.Lock()
+        self._closed = threading.Event()
+        self._searches: set[object] = set()
+
+    @property
+    def timeline(self) -> Timeline:
+        return self._chunks.timeline
+
+    @property
+    def glance(self) -> np.ndarray:
+        """The sorted steps of a cheap first look, 4 s apart at most, which depend on no query."""
+        return self._chunks.glance
+
+    @property
+    def first_look(self) -> np.ndarray:
+        """The steps that a search starts from: the glance, or all of a very short video."""
+        return self._chunks.first_look
+
+    @property
+    def busy(self) -> bool:
+        """Whether background work is under way."""
+        return not self._background.ended.is_set()
+
+    @property
+    def error(self) -> Exception | None:
+        """What stopped the background work, if anything did."""
+        return self._background.error
+
+    def known(self) -> np.ndarray:
+        """For each step, whether `look` has it at hand."""
+        return self._chunks.store.known()
+
+    def seen(self) -> float:
+        """The fraction of steps that are known. Unlike `known`, it never waits for the file to be read."""
+        return float(self._loaded.store.known().mean()) if self._loaded else 0.0
+
+    def look(self, steps: Sequence[int] | np.ndarray, cancelled: threading.Event | None = None) -> Pictures:
+        """Computes what is missing, ahead of all background work. Raises CancelledError if stopped."""
+        chunks, wanted = self._chunks, np.unique(np.asarray(steps, int))
+        if len(wanted) and not 0 <= wanted[0] <= wanted[-1] < self.steps:
+            raise IndexError(f"Steps run from 0 to {self.steps - 1}, not from {wanted[0]} to {wanted[-1]}.")
+        check = partial(self._check, cancelled)
+        needs_glance = chunks.shares_shots and not self.known()[wanted].all()
+        for stage in [chunks.glance, wanted] if needs_glance else [wanted]:
+            parts = _outline_first(chunks.group(stage[~self.known()[stage]]))
+            self._run_now([partial(chunks.compute, part, check) for part in parts])
+        times = chunks.timeline.times[chunks.frames[wanted]].clip(0)
+        return Pictures(wanted, times, chunks.store.embeddings[wanted].astype(np.float32))
+
+    def look_closer(self, cancelled: threading.Event | None = None) -> Regions | None:
+        """The regions of the first look's pictures, if the video is short and all one scene."""
+        self.look(self.first_look, cancelled)
+        close_ups, check = self._close_ups, partial(self._check, cancelled)
+        steps = close_ups.choose_steps()
+        missing = np.setdiff1d(steps, list(close_ups.embeddings)).astype(int)
+        self._run_now([partial(close_ups.compute, part, check) for part in self._chunks.group(missing)])
+        return close_ups.regions(steps) if len(steps) else None
+
+    def sharpest_change(self, start: float, end: float) -> tuple[float, float]:
+        """When, in (start, end], a frame differs most from the one before, and by how much, from 0 to 1.
+
+        It costs nothing between the frames of neighbouring steps that were looked at together.
+        """
+        chunks = self._chunks
+        first, last = chunks.timeline.shown_at(np.array([start, end])).clip(*chunks.frames[[0, -1]])
+        if last <= first:
+            return (start + end) / 2, 0.0
+        changes = chunks.store.changes[first + 1 : last + 1]
+        if (changes < 0).any():
+            low, high = np.searchsorted(chunks.frames, [first + 1, last])
+            self._run_now([partial(chunks.measure, np.arange(low, high + 1), self._check)])
+        sharpest = int(changes.argmax())
+        return float(chunks.timeline.times[first + 1 + sharpest]), float(changes[sharpest])
+
+    def start(self) -> None:
+        """Starts or resumes the background work, glance first, and returns at once."""
+        with self._starting:
+            if not self._closed.is_set() and not (self.busy and not self._background.cancelled.is_set()):
+                self._background = Background(self, self._stages())
+
+    def cancel(self) -> None:
+        """Stops the background work. What it has finished is kept."""
+        self._background.cancel()
+
+    def close(self) -> None:
+        """Stops searches too, and frees the decoded pictures that wait on disk."""
+        with self._starting:
+            self._closed.set()
+            self.cancel()
+        if self._loaded:
+            self._loaded.release()
+
+    def wait(self) -> None:
+        """Blocks until the background work has finished or stopped."""
+        self._background.ended.wait()
+
+    @property
+    def _chunks(self) -> Chunks:
+        with self._loading:
+            if not self._loaded:
+                self.media.check_unchanged()
+                self._loaded = Chunks(self.media, fingerprint(self.media.path), self.siglip, exact=self.exact)
+            return self._loaded
+
+    @cached_property
+    def _close_ups(self) -> CloseUps:
+        return CloseUps(self._chunks)
+
+    def _run_now(self, jobs: list[Job]) -> None:
+        self._searches.add(search := object())
+        futures = SCHEDULER.submit(self, jobs, urgent=True) if jobs else []
+        try:
+            for future in futures:
+                future.result()
+        finally:
+            self._searches.remove(search)
+            for future in futures:
+                future.cancel()
+
+    def _stages(self) -> Iterator[Sequence[Task]]:
+        """The background work. Each stage begins when the one before has ended."""
+        yield [lambda check: self._chunks]
+        chunks = self._chunks
+        yield [partial(self._look_first, part) for part in _outline_first(chunks.group(chunks.first_look))]
+        yield [
+            partial(self._close_ups.compute, part) for part in chunks.group(self._close_ups.choose_steps())
+        ]
+        yield [partial(chunks.compute, part, measure=True) for part in chunks.group(np.arange(self.steps))]
+        chunks.release()
+
+    def _look_first(self, steps: np.ndarray, give_way: Check) -> None:
+        """A search of this video needs these very steps, so giving way would only waste their decoding."""
+        self._chunks.compute(steps, lambda: self._check() if self._searches else give_way())
+
+    def _check(self, cancelled: threading.Event | None = None) -> None:
+        if self._closed.is_set() or SCHEDULER.closed or (cancelled and cancelled.is_set()):
+            raise CancelledError
+
+
+def _outline_first(parts: list[np.ndarray]) -> list[np.ndarray]:
+    """A long look begins with one step of every chunk, so that early answers already span the video."""
+    return [part[:1] for part in parts] + parts if len(parts) >= OUTLINED_FROM_CHUNKS else parts

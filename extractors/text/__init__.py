@@ -1,0 +1,1 @@
+"""Timed lines of text, from subtitles or speech."""

@@ -1,0 +1,1 @@
+"""Labels, predictions, and how well the two agree."""

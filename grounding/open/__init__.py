@@ -1,1 +1,0 @@
-"""The shipped pipeline: small networks that read evidence, and so need no vocabulary."""

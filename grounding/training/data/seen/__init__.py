@@ -1,0 +1,1 @@
+"""Examples about the picture."""
