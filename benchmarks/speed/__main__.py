@@ -1,14 +1,13 @@
-"""Times Scrubless beside the baseline, through the API, the page and the command line, and prints the tables.
+"""Times Scrubless beside the baseline, through the API, the page and the command line, and prints a table.
 
-python -m benchmarks.speed FILMS    FILMS holds the films that speed_footage.py names
+python -m benchmarks.speed FILMS    FILMS holds the films that footage.py names
 """
 
 import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -48,7 +47,6 @@ def measure(runs: list[tuple[str, Case]], args: argparse.Namespace) -> Iterator[
             **asdict(case),
             "baseline": baseline_seconds(replace(case, minutes=minutes)) * case.minutes / minutes,
             "scaled": minutes < case.minutes,
-            "baseline_minute": baseline_seconds(replace(case, minutes=1)),
         }
         with fresh_cache() as environment:
             video = make_footage(case, args.films, args.footage)
@@ -56,53 +54,6 @@ def measure(runs: list[tuple[str, Case]], args: argparse.Namespace) -> Iterator[
             if way == "page":
                 row |= through_command(video, SENTENCES[case.scene], args.device, environment)
         yield row
-
-
-def table_of_targets(rows: list[Row]) -> list[str]:
-    def memory_growth(row: Row) -> float:
-        twin = (row["way"], row["name"].replace("120min", "10min"))
-        return row["memory"] / {(other["way"], other["name"]): other["memory"] for other in rows}[twin]
-
-    def through_page_at(*minutes: int) -> list[Row]:
-        return [row for row in rows if row["way"] == "page" and row["minutes"] in minutes]
-
-    def speed_up(figure: str) -> Callable[[Row], float]:
-        return lambda row: row["baseline"] / row[figure]
-
-    def later(row: Row) -> float:
-        return row["later"] / row["baseline_minute"]
-
-    hours = [row for row in rows if row["minutes"] == 120]
-    targets: list[tuple[str, list[Row], Callable[[Row], float], str, float]] = [
-        ("Final answer to a first query, speed-up", rows, speed_up("final"), "≥", 2),
-        ("All background work finished, speed-up", rows, speed_up("background"), "≥", 1),
-        ("First useful answer on the page, speed-up", through_page_at(10, 120), speed_up("useful"), "≥", 5),
-        ("A later sentence at 1 minute ÷ the baseline's minute", through_page_at(1), later, "≤", 0.1),
-        ("A later sentence at 2 hours ÷ the baseline's minute", through_page_at(120), later, "≤", 0.25),
-        (
-            "`scrubless find`, indexed ÷ the imports",
-            rows,
-            lambda row: row["indexed"] / row["imports"],
-            "≤",
-            1.5,
-        ),
-        ("Peak memory, GB", rows, lambda row: row["memory"], "≤", 3),
-        ("Peak memory, 2 hours ÷ 10 minutes", hours, memory_growth, "≤", 1.25),
-    ]
-    lines = ["| measure | target | best | worst | worst case | runs that meet it |", "| --- " * 6 + "|"]
-    for title, relevant, value_of, sign, bound in targets:
-        values = []
-        for row in relevant:
-            with suppress(KeyError):  # Not every run takes every figure.
-                values.append((value_of(row), f"{row['name']}, {row['way']}"))
-        if values:
-            values.sort(reverse=sign == "≥")
-            met = sum(value >= bound if sign == "≥" else value <= bound for value, _ in values)
-            (best, _), (worst, name) = values[0], values[-1]
-            lines.append(
-                f"| {title} | {sign} {bound} | {best:.2f} | {worst:.2f} | {name} | {met} of {len(values)} |"
-            )
-    return lines
 
 
 def table_of_runs(rows: list[Row]) -> list[str]:
@@ -151,7 +102,7 @@ def main() -> None:
             rows.append(row)
             print(json.dumps(row), file=kept)
             print(table_of_runs([row])[2], file=sys.stderr)
-    print(*table_of_targets(rows), "", *table_of_runs(rows), sep="\n")
+    print(*table_of_runs(rows), sep="\n")
 
 
 if __name__ == "__main__":
