@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Generator, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,22 +13,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from extractors.errors import InputError, ScrublessError
+from extractors.errors import InputError
 from extractors.export.excerpt import Excerpt
 from extractors.export.saving import save
 from extractors.media.probe import Media
 from extractors.media.tracks import TrackChoice
+from extractors.runtime.jobs import Job
 from extractors.runtime.numpy_threads import one_numpy_thread
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import choose_subtitles
 from grounding.answer import Answer, Explanation, Heatmap
 from grounding.excerpts import Found, excerpts_of
 from grounding.grounder import Grounder
-from grounding.listener import Listener
 from grounding.query import Query, QueryLike
 from grounding.search.regions import locate
 from grounding.search.word_weights import weigh_words
 from grounding.source import Source
+from grounding.transcription import Transcription
 
 if TYPE_CHECKING:
     from grounding.finder import Finder
@@ -58,7 +59,7 @@ class Video:
         self._finder, self._source = finder, source
         self._changing = threading.Lock()
         self._closed = False
-        self._listener = self._new_listener()
+        self._transcription = self._new_transcription()
 
     @property
     def source(self) -> Source:
@@ -126,27 +127,29 @@ class Video:
         cues = choose_subtitles(self.media, path, track, shift)
         with self._changing:
             self._source = replace(self._source, cues=cues, memo={})
-            listener, self._listener = self._listener, self._new_listener()
-        if listener:
-            listener.cancel()
+            transcription, self._transcription = self._transcription, self._new_transcription()
+        if transcription:
+            transcription.cancel()
         self._read_ahead()
 
     def index(self) -> None:
         """Starts or resumes the background work that makes later searches quick, and returns at once."""
         if self._source.pictures:
             self._source.pictures.start()
-        if (listener := self._listener) and not self._closed:
-            listener.start()
+        if (transcription := self._transcription) and not self._closed:
+            transcription.start()
         self._read_ahead()
 
     def status(self) -> Status:
-        pictures, listener = self._source.pictures, self._listener
-        looking, listening = bool(pictures and pictures.busy), bool(listener and listener.busy)
-        error = (pictures and pictures.error) or (listener and listener.error)
+        pictures, transcription = self._source.pictures, self._transcription
+        job = transcription.job if transcription else None
+        looking, listening = bool(pictures and pictures.busy), bool(job and job.active)
+        error = (pictures and pictures.error) or (job and job.error)
+        heard = 1.0 if transcription and transcription.finished else job.fraction if job else 0.0
         return Status(
             task=LOOKING if looking else LISTENING if listening else "",
             seen=pictures.seen() if pictures else 1.0,
-            heard=listener.heard if listener else None,
+            heard=heard if transcription else None,
             busy=looking or listening,
             error=str(error) if error else None,
         )
@@ -156,7 +159,7 @@ class Video:
         with self._changing:
             self._source.cancelled.set()
             self._source = replace(self._source, cancelled=threading.Event())
-        for work in (self._source.pictures, self._listener):
+        for work in (self._source.pictures, self._transcription):
             if work:
                 work.cancel()
 
@@ -172,26 +175,24 @@ class Video:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _new_listener(self) -> Listener | None:
+    def _new_transcription(self) -> Transcription | None:
         wanted = self._finder.speech and not self.cues
         media = self.media
         return (
-            Listener(media, self._finder.encoders, self._hear)
+            Transcription(media, self._finder.encoders, self._hear)
             if wanted and media and media.has_audio
             else None
         )
 
     def _read_ahead(self) -> None:
-        def read(source: Source) -> None:
-            with suppress(CancelledError, ScrublessError):  # A search meets the same error, and reports it.
-                self._finder.grounder().read_ahead(source)
-
-        if self.cues and not self._closed:
-            threading.Thread(target=read, args=[self._source]).start()
+        """If it fails, a search meets the same error, and reports it."""
+        source = self._source
+        if source.cues and not self._closed:
+            Job(lambda job: self._finder.grounder().read_ahead(source), daemon=False)
 
     def _hear(self, cues: list[Cue]) -> None:
         with self._changing:
-            if self._listener:
+            if self._transcription:
                 self._source = replace(self._source, cues=cues, memo={})
 
     def _search(self, query: Query, top: int, grounder: Grounder, *, previews: bool) -> Iterator[Answer]:
@@ -199,16 +200,16 @@ class Video:
             raise InputError(f"Cannot return {top} moments: ask for 1 or more.")
         if self._closed:
             raise InputError(f"{self._source.name} has been closed: open it again.")
-        listener = self._listener if grounder.listens and query.picture is None else None
-        if listener:
+        transcription = self._transcription if grounder.listens and query.picture is None else None
+        if transcription:
             cancelled = self._source.cancelled
-            listener.start()
-            listener.wait(CACHED_SECONDS)
-            if previews and not listener.finished and self._source.pictures:
+            job = transcription.start()
+            job.wait(CACHED_SECONDS)
+            if previews and not transcription.finished and self._source.pictures:
                 unheard = yield from self._ground(query, top, grounder, previews)
                 yield replace(unheard, final=False)
-            self._wait_for(listener, cancelled)
-        if listener and not (self._source.pictures or self.cues):
+            self._wait_for_speech(job, cancelled)
+        if transcription and not (self._source.pictures or self.cues):
             yield Answer(query.text, self.duration, 0.0, [], Heatmap([self.duration / 2], [0.0]), "no speech")
         else:
             yield (yield from self._ground(query, top, grounder, previews))
@@ -217,12 +218,11 @@ class Video:
         self, query: Query, top: int, grounder: Grounder, previews: bool
     ) -> Generator[Answer, None, Answer]:
         source, report = self._source, self._finder.encoders.progress
-        pool = ThreadPoolExecutor(1)
-        answer = pool.submit(one_numpy_thread()(grounder.ground), source, query, top)
-        pool.shutdown(wait=False)
+        ground = one_numpy_thread()(grounder.ground)
+        search: Job[Answer] = Job(lambda job: ground(source, query, top), daemon=False)
         pause = POLL_SECONDS
         try:
-            while wait([answer], pause).not_done:
+            while not search.wait(pause):
                 if previews:
                     pause = min(1.5 * pause, SLOWEST_PREVIEW_SECONDS)
                     if preview := grounder.preview(source, query, top):
@@ -231,15 +231,15 @@ class Video:
                     report(LOOKING, min(source.pictures.known()[source.pictures.glance].mean(), 0.99))
         finally:
             report(LOOKING, 1.0)
-        return answer.result()
+        return search.result()
 
-    def _wait_for(self, listener: Listener, cancelled: threading.Event) -> None:
+    def _wait_for_speech(self, job: Job[None], cancelled: threading.Event) -> None:
         report = self._finder.encoders.progress
-        while listener.busy and not listener.finished:
-            report(LISTENING, min(listener.heard, 0.99))
-            listener.wait(POLL_SECONDS)
+        while job.active:
+            report(LISTENING, min(job.fraction, 0.99))
+            job.wait(POLL_SECONDS)
         report(LISTENING, 1.0)
         if cancelled.is_set():
             raise CancelledError
-        if listener.error:
-            raise listener.error
+        if job.error:
+            raise job.error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from extractors.folders import VIDEO_SUFFIXES, list_files
 from extractors.progress import Progress, silent
 from extractors.runtime.cluster import cluster
 from extractors.runtime.device import choose_device
-from extractors.runtime.spreading import threads
+from extractors.runtime.spreading import local
 from extractors.text.cue import Cue
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Extraction:
         if not (paths := list_files(videos, VIDEO_SUFFIXES)):
             raise InputError(f"{videos} holds no videos; name a folder that does.")
         record = without_paths(self.record)  # Missing weights end the run here, before any video is blamed.
-        jobs = []
+        pending = []
         for done, path in enumerate(paths):
             progress("Checking", done / len(paths))
             name = path.relative_to(videos).as_posix()
@@ -98,16 +99,16 @@ class Extraction:
                 if earlier and earlier.content == _content(path, cues):
                     yield path, "up to date"
                 else:
-                    jobs.append((path, cues))
+                    pending.append((path, cues))
             except InputError as error:
                 yield path, error
         progress("Checking", 1)
-        here = partial(self.run_file, progress=progress)
-        with cluster(ray, partial(_worker, self.record), device) if ray else threads(here, 1) as workers:
-            for done, (path, outcome) in enumerate(workers.run(jobs), 1):
+        here = nullcontext(local(partial(self.run_file, progress=progress), 1))
+        with cluster(ray, partial(_worker, self.record), device) if ray else here as workers:
+            for done, (path, outcome) in enumerate(workers.run(pending), 1):
                 if isinstance(outcome, FeatureFile):
                     outcome.save(out / f"{path.relative_to(videos)}.npz")
-                progress("Extracting", done / len(jobs))
+                progress("Extracting", done / len(pending))
                 yield path, outcome if isinstance(outcome, InputError) else "extracted"
 
     def run_file(self, path: Path, cues: Sequence[Cue], progress: Progress = silent) -> FeatureFile:

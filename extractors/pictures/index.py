@@ -1,7 +1,7 @@
 """A video as one picture a second, embedded when a search asks and in the background meanwhile."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,7 +14,8 @@ from extractors.media.probe import Media
 from extractors.media.timeline import Timeline, count_steps
 from extractors.pictures.chunks import Chunks
 from extractors.pictures.close_ups import CloseUps, Regions
-from extractors.runtime.scheduler import SCHEDULER, Background, Check, Job, Task
+from extractors.runtime.jobs import Job, run_now
+from extractors.runtime.scheduler import SCHEDULER, Call, Check
 
 OUTLINED_FROM_CHUNKS = 16
 
@@ -40,7 +41,7 @@ class PictureIndex:
         self.steps = count_steps(media.duration)
         self._loaded: Chunks | None = None
         self._loading = threading.Lock()
-        self._background = Background(self, iter(()))
+        self._job: Job[None] | None = None
         self._starting = threading.Lock()
         self._closed = threading.Event()
         self._searches: set[object] = set()
@@ -62,12 +63,12 @@ class PictureIndex:
     @property
     def busy(self) -> bool:
         """Whether background work is under way."""
-        return not self._background.ended.is_set()
+        return bool(self._job and not self._job.ended)
 
     @property
-    def error(self) -> Exception | None:
+    def error(self) -> BaseException | None:
         """What stopped the background work, if anything did."""
-        return self._background.error
+        return self._job.error if self._job else None
 
     def known(self) -> np.ndarray:
         """For each step, whether `look` has it at hand."""
@@ -118,12 +119,13 @@ class PictureIndex:
     def start(self) -> None:
         """Starts or resumes the background work, glance first, and returns at once."""
         with self._starting:
-            if not self._closed.is_set() and not (self.busy and not self._background.cancelled.is_set()):
-                self._background = Background(self, self._stages())
+            if not self._closed.is_set() and not (self._job and self._job.active):
+                self._job = Job(self._index)
 
     def cancel(self) -> None:
         """Stops the background work. What it has finished is kept."""
-        self._background.cancel()
+        if self._job:
+            self._job.cancel()
 
     def close(self) -> None:
         """Stops searches too, and frees the decoded pictures that wait on disk."""
@@ -135,7 +137,8 @@ class PictureIndex:
 
     def wait(self) -> None:
         """Blocks until the background work has finished or stopped."""
-        self._background.ended.wait()
+        if self._job:
+            self._job.wait()
 
     @property
     def _chunks(self) -> Chunks:
@@ -149,26 +152,21 @@ class PictureIndex:
     def _close_ups(self) -> CloseUps:
         return CloseUps(self._chunks)
 
-    def _run_now(self, jobs: list[Job]) -> None:
+    def _run_now(self, calls: list[Call]) -> None:
         self._searches.add(search := object())
-        futures = SCHEDULER.submit(self, jobs, urgent=True) if jobs else []
         try:
-            for future in futures:
-                future.result()
+            run_now(self, calls)
         finally:
             self._searches.remove(search)
-            for future in futures:
-                future.cancel()
 
-    def _stages(self) -> Iterator[Sequence[Task]]:
-        """The background work. Each stage begins when the one before has ended."""
-        yield [lambda check: self._chunks]
-        chunks = self._chunks
-        yield [partial(self._look_first, part) for part in _outline_first(chunks.group(chunks.first_look))]
-        yield [
-            partial(self._close_ups.compute, part) for part in chunks.group(self._close_ups.choose_steps())
-        ]
-        yield [partial(chunks.compute, part, measure=True) for part in chunks.group(np.arange(self.steps))]
+    def _index(self, job: Job[None]) -> None:
+        job.run_when_idle([lambda check: self._chunks])
+        chunks, close_ups = self._chunks, self._close_ups
+        first_look = _outline_first(chunks.group(chunks.first_look))
+        job.run_when_idle(partial(self._look_first, part) for part in first_look)
+        job.run_when_idle(partial(close_ups.compute, part) for part in chunks.group(close_ups.choose_steps()))
+        everything = chunks.group(np.arange(self.steps))
+        job.run_when_idle(partial(chunks.compute, part, measure=True) for part in everything)
         chunks.release()
 
     def _look_first(self, steps: np.ndarray, give_way: Check) -> None:

@@ -50,7 +50,7 @@ def cluster(address: str, build: Builder, device: str = "auto") -> Iterator[Work
         # Without max_calls=0, Ray would end a process that has used a GPU, models and all, after each video.
         task = ray.remote(max_retries=RETRIES, max_calls=0, **needs)(_work)
         recipe = pickle.dumps(build), "auto" if needs["num_gpus"] else "cpu"
-        yield Workers(lambda *job: task.remote(*recipe, *job).future(), at_once=2 * count)
+        yield Workers(lambda *arguments: task.remote(*recipe, *arguments).future(), at_once=2 * count)
     finally:
         if joining:
             ray.shutdown()
@@ -74,8 +74,8 @@ def _knock(address: str) -> None:
         socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
 
 
-def _work(builder: bytes, device: str, *job: Any) -> Any:
-    return _built(builder, device)(*job)
+def _work(builder: bytes, device: str, *arguments: Any) -> Any:
+    return _built(builder, device)(*arguments)
 
 
 @lru_cache(maxsize=1)

@@ -4,22 +4,21 @@ import atexit
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import Future
 from typing import Any
 
 from extractors.runtime.device import PARALLEL
 from extractors.runtime.numpy_threads import one_numpy_thread
 
-Job = Callable[[], Any]
+Call = Callable[[], Any]
 Check = Callable[[], None]
 """Raises CancelledError if the work should stop. What is finished by then is kept."""
 Task = Callable[[Check], object]
 """Work that can be stopped at any check, and called again to go on."""
 
 LANES = PARALLEL + 1
-"""One more than the cores, so that none idles while a job passes from decoding to encoding."""
+"""One more than the cores, so that none idles while a call passes from decoding to encoding."""
 GRACE_SECONDS = 0.15
 """A search looks, thinks and looks again; background work keeps out of the gap."""
 
@@ -29,24 +28,24 @@ class Scheduler:
         self._lanes = lanes
         self._threads: list[threading.Thread] = []
         self._changed = threading.Condition()
-        self._queues: dict[bool, dict[Hashable, deque[tuple[Job, Future[None]]]]] = {True: {}, False: {}}
+        self._queues: dict[bool, dict[Hashable, deque[tuple[Call, Future[Any]]]]] = {True: {}, False: {}}
         self._urgent_unfinished = 0
         self._quiet_from = 0.0
         self.closed = False
         atexit.register(self.close)
 
     def submit(
-        self, owner: Hashable, jobs: Iterable[Job], *, urgent: bool, first: bool = False
-    ) -> list[Future[None]]:
-        """Jobs start in order within an owner, and owners take turns. `first` resumes an interrupted job."""
-        entries: list[tuple[Job, Future[None]]] = [(job, Future()) for job in jobs]
+        self, owner: Hashable, calls: Iterable[Call], *, urgent: bool, first: bool = False
+    ) -> list[Future[Any]]:
+        """Calls start in order within an owner, and owners take turns. `first` is for a call that gave way."""
+        entries: list[tuple[Call, Future[Any]]] = [(call, Future()) for call in calls]
         with self._changed:
             if entries:
                 queue = self._queues[urgent].setdefault(owner, deque())
                 queue.extendleft(reversed(entries)) if first else queue.extend(entries)
             self._urgent_unfinished += urgent * len(entries)
             while len(self._threads) < self._lanes:
-                self._threads.append(threading.Thread(target=self._work, name="pictures", daemon=True))
+                self._threads.append(threading.Thread(target=self._work, name="lane", daemon=True))
                 self._threads[-1].start()
             self._changed.notify_all()
         return [future for _, future in entries]
@@ -64,22 +63,22 @@ class Scheduler:
 
     def _work(self) -> None:
         while taken := self._take():
-            urgent, job, future = taken
+            urgent, call, future = taken
             if future.set_running_or_notify_cancel():
                 try:
                     with one_numpy_thread():
-                        result = job()
+                        result = call()
                     future.set_result(result)
                 except Exception as error:
                     future.set_exception(error)
-            del taken, job, future  # An idle lane must not keep a video alive.
+            del taken, call, future  # An idle lane must not keep a video alive.
             if urgent:
                 with self._changed:
                     self._urgent_unfinished -= 1
                     self._quiet_from = time.monotonic() + GRACE_SECONDS
                     self._changed.notify_all()
 
-    def _take(self) -> tuple[bool, Job, Future[None]] | None:
+    def _take(self) -> tuple[bool, Call, Future[Any]] | None:
         with self._changed:
             while not self.closed:
                 rest = self._quiet_from - time.monotonic()
@@ -90,7 +89,7 @@ class Scheduler:
         return None
 
     @staticmethod
-    def _next_in_turn(queues: dict[Hashable, deque[tuple[Job, Future[None]]]]) -> tuple[Job, Future[None]]:
+    def _next_in_turn(queues: dict[Hashable, deque[tuple[Call, Future[Any]]]]) -> tuple[Call, Future[Any]]:
         owner = next(iter(queues))
         queue = queues.pop(owner)
         entry = queue.popleft()
@@ -100,54 +99,3 @@ class Scheduler:
 
 
 SCHEDULER = Scheduler()
-
-
-class Background:
-    """One run of background work, stage by stage. A task gives way to queries, and then goes on."""
-
-    def __init__(self, owner: Hashable, stages: Iterator[Sequence[Task]]) -> None:
-        self.cancelled, self.ended = threading.Event(), threading.Event()
-        self.error: Exception | None = None
-        self._owner, self._stages = id(owner), stages
-        self._lock = threading.RLock()
-        self._unfinished: set[Future[None]] = set()
-        self._advance()
-
-    def cancel(self) -> None:
-        with self._lock:
-            self.cancelled.set()
-            for future in list(self._unfinished):
-                future.cancel()
-
-    def _advance(self, finished: Future[None] | None = None) -> None:
-        with self._lock:
-            self._unfinished -= {finished}
-            if self._unfinished:
-                return
-            if tasks := not self.cancelled.is_set() and next(filter(None, self._stages), None):
-                self._submit(tasks)
-            else:
-                self._stages = iter(())  # They refer to the owner, whose memory could otherwise not be freed.
-                self.ended.set()
-
-    def _submit(self, tasks: Sequence[Task], *, first: bool = False) -> None:
-        with self._lock:
-            jobs = [partial(self._run, task) for task in tasks]
-            futures = SCHEDULER.submit(self._owner, jobs, urgent=False, first=first)
-            self._unfinished.update(futures)
-            for future in futures:
-                future.add_done_callback(self._advance)
-
-    def _run(self, task: Task) -> None:
-        try:
-            task(self._check)
-        except CancelledError:
-            if not self.cancelled.is_set():
-                self._submit([task], first=True)
-        except Exception as error:
-            self.error = error
-            self.cancel()
-
-    def _check(self) -> None:
-        if self.cancelled.is_set() or SCHEDULER.closed or SCHEDULER.has_urgent_work():
-            raise CancelledError

@@ -1,14 +1,14 @@
-"""Runs one function over many videos, a few at a time: on threads here, or on a cluster's workers."""
+"""Runs one function over many videos, a few at a time: as jobs here, or on a cluster's workers."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from extractors.errors import InputError, ModelError
+from extractors.runtime.jobs import Job
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,16 @@ class Workers:
     submit: Callable[..., Future[Any]]
     at_once: int
 
-    def run(self, jobs: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Path, Any]]:
-        """Each job is a video's path and any further arguments, and is taken only when there is room for it.
+    def run(self, videos: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Path, Any]]:
+        """Each video is its path and any further arguments, and is taken only when there is room for it.
 
         Yields each path, as it ends, with its result or an InputError: one bad file must not stop the rest.
         """
-        jobs = iter(jobs)
+        videos = iter(videos)
         running: dict[Future[Any], Path] = {}
         while True:
-            for job in islice(jobs, self.at_once - len(running)):
-                running[self.submit(*job)] = job[0]
+            for arguments in islice(videos, self.at_once - len(running)):
+                running[self.submit(*arguments)] = arguments[0]
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -33,13 +33,8 @@ class Workers:
                 yield path, _outcome(path, future)
 
 
-@contextmanager
-def threads(work: Callable[..., Any], count: int) -> Iterator[Workers]:
-    pool = ThreadPoolExecutor(count, "videos")
-    try:
-        yield Workers(lambda *job: pool.submit(work, *job), count)
-    finally:
-        pool.shutdown(wait=False)
+def local(work: Callable[..., Any], at_once: int) -> Workers:
+    return Workers(lambda *arguments: Job(lambda job: work(*arguments), daemon=False).future, at_once)
 
 
 def _outcome(path: Path, future: Future[Any]) -> Any:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from extractors.errors import InputError
 from extractors.progress import Progress
 from extractors.runtime.cluster import cluster
 from extractors.runtime.scheduler import LANES
-from extractors.runtime.spreading import Workers, threads, unreadable
+from extractors.runtime.spreading import Workers, local, unreadable
 from grounding.finder import Finder
 from grounding.library.recording import Recording, record, recorder
 from grounding.library.rows import Entry
@@ -76,7 +76,7 @@ class Indexing:
                 self._bytes += entry.size + 1
         try:
             with self._workers(ray, device) as workers:
-                for path, outcome in workers.run(self._jobs()):
+                for path, outcome in workers.run(self._unread()):
                     self._take(self._waiting.pop(self._changes[path].content), outcome)
         except BaseException:
             self._cancelled.set()  # Stops the other videos.
@@ -93,7 +93,7 @@ class Indexing:
     def _workers(self, ray: str | None, device: str) -> AbstractContextManager[Workers]:
         if ray:
             return cluster(ray, partial(recorder, self._finder.speech), device)
-        return threads(self._record, LANES)
+        return nullcontext(local(self._record, LANES))
 
     def _record(self, path: Path) -> Recording:
         return record(self._finder, path, partial(self._advance, path), self._cancelled)
@@ -101,7 +101,7 @@ class Indexing:
     def _will_do(self, entry: Entry) -> bool:
         return not (entry.unheard and self._finder.speech)
 
-    def _jobs(self) -> Iterator[tuple[Path]]:
+    def _unread(self) -> Iterator[tuple[Path]]:
         """The files that have to be read. The others are settled on the way."""
         for path, entry in self._changes.items():
             if self._cancelled.is_set():

@@ -23,7 +23,7 @@ def test_queries_go_first_and_videos_take_turns():
     scheduler.close()
 
 
-def test_a_failed_job_stops_no_other():
+def test_a_failed_call_stops_no_other():
     scheduler = Scheduler(lanes=1)
     failed, passed = scheduler.submit("video", [partial(int, "x"), partial(int, "7")], urgent=True)
     assert isinstance(failed.exception(), ValueError)
