@@ -33,13 +33,20 @@ class Finder:
     """Holds the models. One Finder serves any number of videos and threads.
 
     `model` is "auto", "gmu", "pearl" or a checkpoint's path. With `speech`, a video that has no subtitles
-    is transcribed. `progress` hears of downloads, and of the work that a search waits for.
+    is transcribed. With `check`, the best candidates get a second look. `progress` hears of downloads, and
+    of the work that a search waits for.
     """
 
     def __init__(
-        self, model: Model = "auto", *, device: str = "auto", speech: bool = True, progress: Progress = silent
+        self,
+        model: Model = "auto",
+        *,
+        device: str = "auto",
+        speech: bool = True,
+        check: bool = True,
+        progress: Progress = silent,
     ) -> None:
-        self.speech = speech
+        self.speech, self.check = speech, check
         self.encoders = Encoders(device, progress)
         self._grounders: dict[tuple[str | Path, int], Grounder] = {}
         self._loading = threading.RLock()
@@ -68,7 +75,7 @@ class Finder:
         else:
             pictures = PictureIndex(media, self.encoders.siglip_for_video()) if media.has_video else None
             source = Source(media.path.name, media.duration, media, pictures, cues, features)
-        return Video(self, source)
+        return Video(source, self.encoders, self.grounder, speech=self.speech)
 
     def prepare(self) -> None:
         """Downloads and loads now what the first search would."""

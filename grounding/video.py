@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from extractors.runtime.numpy_threads import one_numpy_thread
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import choose_subtitles
 from grounding.answer import Answer, Explanation, Heatmap
+from grounding.encoders import Encoders
 from grounding.excerpts import Found, excerpts_of
 from grounding.grounder import Grounder
 from grounding.query import Query, QueryLike
@@ -30,9 +30,6 @@ from grounding.search.regions import locate
 from grounding.search.word_weights import weigh_words
 from grounding.source import Source
 from grounding.transcription import Transcription
-
-if TYPE_CHECKING:
-    from grounding.finder import Finder
 
 LOOKING, LISTENING = "Looking through the video", "Transcribing speech"
 POLL_SECONDS = 0.4
@@ -55,8 +52,16 @@ class Status:
 class Video:
     """Made by `Finder.open`. Safe to use from several threads."""
 
-    def __init__(self, finder: Finder, source: Source) -> None:
-        self._finder, self._source = finder, source
+    def __init__(
+        self,
+        source: Source,
+        encoders: Encoders,
+        grounder: Callable[[str | Path | None], Grounder],
+        *,
+        speech: bool,
+    ) -> None:
+        """`grounder` gives a model by its name, or with None the default."""
+        self._source, self._encoders, self._grounder, self._speech = source, encoders, grounder, speech
         self._changing = threading.Lock()
         self._closed = False
         self._transcription = self._new_transcription()
@@ -85,17 +90,17 @@ class Video:
 
     def find(self, query: QueryLike, *, top: int = 5, model: str | Path | None = None) -> Answer:
         """Up to `top` moments for a sentence, or for a picture (a Path, an RGB array or a PIL image)."""
-        *_, answer = self._search(Query.parse(query), top, self._finder.grounder(model), previews=False)
+        *_, answer = self._search(Query.parse(query), top, self._grounder(model), previews=False)
         return answer
 
     def stream(self, query: QueryLike, *, top: int = 5, model: str | Path | None = None) -> Iterator[Answer]:
         """Better and better answers. The last is what `find` returns, unless the work is cancelled."""
         with suppress(CancelledError):
-            yield from self._search(Query.parse(query), top, self._finder.grounder(model), previews=True)
+            yield from self._search(Query.parse(query), top, self._grounder(model), previews=True)
 
     def explain(self, query: QueryLike, *, model: str | Path | None = None) -> Explanation:
         """The answer with the network's own maps and curves, and the weight of each word."""
-        parsed, grounder = Query.parse(query), self._finder.grounder(model)
+        parsed, grounder = Query.parse(query), self._grounder(model)
         self.find(query, model=model)  # Waits for speech.
         source = self._source
         explanation = grounder.explain(source, parsed)
@@ -105,7 +110,7 @@ class Video:
         """(14, 14) from 0 to 1: which part of the frame shown at that time matches the query."""
         if not (self.media and self.media.has_video):
             raise InputError(f"{self._source.name} has no picture to look in.")
-        return locate(self._finder.encoders.siglip, self.media, Query.parse(query), seconds)
+        return locate(self._encoders.siglip, self.media, Query.parse(query), seconds)
 
     def clip(
         self, start: float, end: float, out: str | Path, *, padding: float = 0.0, overwrite: bool = False
@@ -117,7 +122,7 @@ class Video:
         """Writes answers or moments as one reel, a list or a timeline, as the name of `out` asks."""
         if not self.media:
             raise InputError(f"{self._source.name} was opened without its video, so nothing can be exported.")
-        saving = partial(save, progress=self._finder.encoders.progress, cancelled=self._source.cancelled)
+        saving = partial(save, progress=self._encoders.progress, cancelled=self._source.cancelled)
         return saving(self.media, excerpts_of(found), out, padding=padding, overwrite=overwrite)
 
     def set_subtitles(
@@ -176,19 +181,17 @@ class Video:
         self.close()
 
     def _new_transcription(self) -> Transcription | None:
-        wanted = self._finder.speech and not self.cues
+        wanted = self._speech and not self.cues
         media = self.media
         return (
-            Transcription(media, self._finder.encoders, self._hear)
-            if wanted and media and media.has_audio
-            else None
+            Transcription(media, self._encoders, self._hear) if wanted and media and media.has_audio else None
         )
 
     def _read_ahead(self) -> None:
         """If it fails, a search meets the same error, and reports it."""
         source = self._source
         if source.cues and not self._closed:
-            Job(lambda job: self._finder.grounder().read_ahead(source), daemon=False)
+            Job(lambda job: self._grounder(None).read_ahead(source), daemon=False)
 
     def _hear(self, cues: list[Cue]) -> None:
         with self._changing:
@@ -217,7 +220,7 @@ class Video:
     def _ground(
         self, query: Query, top: int, grounder: Grounder, previews: bool
     ) -> Generator[Answer, None, Answer]:
-        source, report = self._source, self._finder.encoders.progress
+        source, report = self._source, self._encoders.progress
         ground = one_numpy_thread()(grounder.ground)
         search: Job[Answer] = Job(lambda job: ground(source, query, top), daemon=False)
         pause = POLL_SECONDS
@@ -234,7 +237,7 @@ class Video:
         return search.result()
 
     def _wait_for_speech(self, job: Job[None], cancelled: threading.Event) -> None:
-        report = self._finder.encoders.progress
+        report = self._encoders.progress
         while job.active:
             report(LISTENING, min(job.fraction, 0.99))
             job.wait(POLL_SECONDS)

@@ -37,7 +37,7 @@ class Scheduler:
     def submit(
         self, owner: Hashable, calls: Iterable[Call], *, urgent: bool, first: bool = False
     ) -> list[Future[Any]]:
-        """Calls start in order within an owner, and owners take turns. `first` is for a call that gave way."""
+        """Calls start in order within an owner, and owners take turns. `first` resumes one that gave way."""
         entries: list[tuple[Call, Future[Any]]] = [(call, Future()) for call in calls]
         with self._changed:
             if entries:

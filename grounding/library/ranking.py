@@ -47,6 +47,8 @@ class LibraryAnswer:
     """If not, the moments are only the nearest guesses."""
     moments: list[LibraryMoment]
     """Best first. Those of one video never overlap."""
+    matches: list[LibraryMoment]
+    """The moments that are taken to be real, however many, best first. `moments` begins with them."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,9 @@ def rank(query: str, grounded: Sequence[Grounded], top: int) -> LibraryAnswer:
     for one in sorted(moments, key=lambda one: (-one.confidence, one.video, one.start)):
         if len(best) < top and not any(_overlap(one, better) for better in best):
             best.append(one)
-    return LibraryAnswer(query, any(one.answer.found for one in grounded), best)
+    found = any(one.answer.found for one in grounded)
+    matches = [one for one in best if found and one.confidence >= 0.4 * best[0].confidence]
+    return LibraryAnswer(query, found, best, matches)
 
 
 def seen_features(grounded: Sequence[Grounded]) -> list[np.ndarray]:
