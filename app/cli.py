@@ -53,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # A query may hold what the terminal cannot show.
     try:
         if ON_ZEROGPU:
-            import_module("extractors.encoders.siglip.zerogpu")  # It has to come before torch.
+            from extractors.encoders.default import zerogpu_picture_encoder
+
+            zerogpu_picture_encoder(borrows=False)  # It has to come before torch.
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # Whoever reads the results, such as `head`, has had enough.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 Progress = Callable[[str, float], None]
-"""Takes what is being done ("Downloading SigLIP 2") and the fraction finished."""
+"""Takes what is being done ("Transcribing speech") and the fraction finished."""
 
 
 def silent(task: str, fraction: float) -> None:

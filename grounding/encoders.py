@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING
 
-from extractors.encoders.siglip.encoder import Siglip
+from extractors.encoders.default import picture_encoder, zerogpu_picture_encoder
+from extractors.encoders.picture import PictureEncoder
 from extractors.progress import Progress, silent
 from extractors.runtime.device import ON_ZEROGPU, choose_device
 
@@ -18,14 +19,16 @@ class Encoders:
     def __init__(self, device: str = "auto", progress: Progress = silent) -> None:
         self.device = choose_device(device)
         self.progress = progress
-        self.siglip = _zerogpu_siglip(borrows=False) if ON_ZEROGPU else Siglip(self.device, progress)
+        self.pictures = (
+            zerogpu_picture_encoder(borrows=False) if ON_ZEROGPU else picture_encoder(self.device, progress)
+        )
         self._whisper: Whisper | None = None
         self._sentences: Sentences | None = None
         self._making = threading.Lock()
 
-    def siglip_for_video(self) -> Siglip:
+    def pictures_for_video(self) -> PictureEncoder:
         """The one that indexes a video. On ZeroGPU, whoever opens the video lends it their quota."""
-        return _zerogpu_siglip(borrows=True) if ON_ZEROGPU else self.siglip
+        return zerogpu_picture_encoder(borrows=True) if ON_ZEROGPU else self.pictures
 
     @property
     def whisper(self) -> Whisper:
@@ -42,9 +45,3 @@ class Encoders:
         with self._making:
             self._sentences = self._sentences or Sentences(self.device, self.progress)
         return self._sentences
-
-
-def _zerogpu_siglip(*, borrows: bool) -> Siglip:
-    from extractors.encoders.siglip.zerogpu import ZeroGpuSiglip
-
-    return ZeroGpuSiglip(borrows=borrows)

@@ -73,7 +73,7 @@ class Finder:
             duration = duration or max((cue.end for cue in cues), default=0.0)
             source = Source(name, duration, cues=cues, features=features)
         else:
-            pictures = PictureIndex(media, self.encoders.siglip_for_video()) if media.has_video else None
+            pictures = PictureIndex(media, self.encoders.pictures_for_video()) if media.has_video else None
             source = Source(media.path.name, media.duration, media, pictures, cues, features)
         return Video(source, self.encoders, self.grounder, speech=self.speech)
 

@@ -107,10 +107,10 @@ class Video:
         return replace(explanation, words=weigh_words(grounder, source, parsed, explanation.answer))
 
     def locate(self, query: QueryLike, seconds: float) -> np.ndarray:
-        """(14, 14) from 0 to 1: which part of the frame shown at that time matches the query."""
+        """A square grid from 0 to 1: which part of the frame shown at that time matches the query."""
         if not (self.media and self.media.has_video):
             raise InputError(f"{self._source.name} has no picture to look in.")
-        return locate(self._encoders.siglip, self.media, Query.parse(query), seconds)
+        return locate(self._encoders.pictures, self.media, Query.parse(query), seconds)
 
     def clip(
         self, start: float, end: float, out: str | Path, *, padding: float = 0.0, overwrite: bool = False

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from extractors.encoders import sentences
-from extractors.encoders.siglip import encoder as siglip
+from extractors.encoders.default import PICTURE_MODEL
 from extractors.text.speech import whisper as speech
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +20,7 @@ DATA = [
     "assets/*.py",
     "assets/CREDITS.txt",
     *(f"assets/example.{suffix}" for suffix in ("mp4", "srt", "jsonl")),
-    "extractors/encoders/siglip/calibration.jpg",
+    "extractors/encoders/calibration.jpg",
     "grounding/checkpoints/gmu.safetensors",
     "grounding/checkpoints/pearl.safetensors",
     "grounding/training/data/seen/bank.txt",
@@ -79,7 +79,7 @@ def _requirements_and_licence() -> tuple[list[str], str]:
 
 
 def front_matter() -> str:
-    models = [siglip.MODEL, sentences.MODEL, *(speech.SIZES[size] for size in speech.AUTO)]
+    models = [PICTURE_MODEL, sentences.MODEL, *(speech.SIZES[size] for size in speech.AUTO)]
     settings = {
         "title": "Scrubless",
         "emoji": "🎞️",

@@ -48,7 +48,7 @@ def predict_baselines(finder: Finder, labels: Sequence[Label], videos: Path) -> 
             pictures = video.source.pictures
             assert pictures
             embeddings = pictures.look(range(pictures.steps)).embeddings
-        queries = finder.encoders.siglip.embed_texts([label.query for label in group])
+        queries = finder.encoders.pictures.embed_texts([label.query for label in group])
         for label, cosines in zip(group, queries @ embeddings.T, strict=True):
             for name, baseline in BASELINES.items():
                 window = [*np.minimum(baseline(cosines), video.duration), 1.0]

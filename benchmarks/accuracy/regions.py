@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image
 from skimage import data
 
-from extractors.encoders.siglip.encoder import SIDE, Siglip
+from extractors.encoders.default import picture_encoder
+from extractors.encoders.picture import PictureEncoder
 from grounding.query import Query
 from grounding.search.regions import embed_regions, heat_in
 from grounding.search.seen.evidence import EncodedQuery
@@ -37,9 +38,9 @@ def photograph(name: str) -> Image.Image:
     return Image.fromarray(getattr(data, name)()).convert("RGB")
 
 
-def mosaic(names: Sequence[str]) -> np.ndarray:
+def mosaic(names: Sequence[str], side: int) -> np.ndarray:
     """In reading order."""
-    tiles = [np.asarray(photograph(name).resize((SIDE // 2, SIDE // 2))) for name in names]
+    tiles = [np.asarray(photograph(name).resize((side // 2, side // 2))) for name in names]
     return np.vstack([np.hstack(tiles[:2]), np.hstack(tiles[2:])])
 
 
@@ -48,18 +49,18 @@ def quadrant_of_peak(heat: np.ndarray) -> int:
     return int(2 * (row >= len(heat) / 2) + (column >= len(heat) / 2))
 
 
-def measure(siglip: Siglip, frames: int, *, by_picture: bool = False) -> dict[str, float]:
+def measure(encoder: PictureEncoder, frames: int, *, by_picture: bool = False) -> dict[str, float]:
     """Shares of the queries, from 0 to 1."""
     queries = {
         name: Query.parse(photograph(name) if by_picture else sentence)
         for name, sentence in SENTENCES.items()
     }
-    wanted = {name: EncodedQuery.of(query, siglip, Vocabulary([])) for name, query in queries.items()}
+    wanted = {name: EncodedQuery.of(query, encoder, Vocabulary([])) for name, query in queries.items()}
     random = np.random.default_rng(0)
     placed, hot, cold = [], [], []
     for _ in range(frames):
         shown = random.choice(list(SENTENCES), 4, replace=False).tolist()
-        regions = embed_regions(siglip, mosaic(shown))
+        regions = embed_regions(encoder, mosaic(shown, encoder.side))
         for name in SENTENCES:
             heat = heat_in(regions, wanted[name])
             if name in shown:
@@ -74,9 +75,9 @@ def measure(siglip: Siglip, frames: int, *, by_picture: bool = False) -> dict[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=100)
-    frames, siglip = parser.parse_args().frames, Siglip()
+    frames, encoder = parser.parse_args().frames, picture_encoder()
     for kind, by_picture in (("sentence", False), ("picture", True)):
-        shares = measure(siglip, frames, by_picture=by_picture)
+        shares = measure(encoder, frames, by_picture=by_picture)
         print(f"By {kind}:", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
 
 

@@ -17,7 +17,8 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy.baselines import predict_baselines
 from benchmarks.accuracy.seen_sets import SETS, build
-from extractors.encoders.siglip.encoder import Precision, Siglip
+from extractors.encoders.default import picture_encoder
+from extractors.encoders.picture import Precision
 from extractors.pictures.index import PictureIndex
 from grounding.checkpoint import Checkpoint
 from grounding.evaluation.labels import Label, read_labels
@@ -140,7 +141,7 @@ def calibration_error(confidences: np.ndarray, hits: np.ndarray) -> float:
 def short_cuts(bench: Bench) -> Iterator[str]:
     """Against every second of the small originals, which in fp32 takes over an hour."""
     exact = Finder(speech=False)
-    exact.encoders.siglip = Siglip(exact.encoders.device, precision=bench.reference)
+    exact.encoders.pictures = picture_encoder(exact.encoders.device, precision=bench.reference)
     yield header("set", "measure", "reference", "default", "difference")
     for name in bench.only or SHORT_CUTS:
         original, measure = SHORT_CUTS[name]

@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path)
     finder = Finder(speech=False)
-    train, validation = load_clips(parser.parse_args().clips, finder.encoders.siglip)
+    train, validation = load_clips(parser.parse_args().clips, finder.encoders.pictures)
     clips = list({clip.source: clip for clip in train + validation}.values())
     rows = [row for part in range(LIBRARIES) for row in examples(finder, clips[part::LIBRARIES])]
     features, truths = (

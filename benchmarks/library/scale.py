@@ -21,6 +21,7 @@ from extractors.progress import silent
 from extractors.runtime.worker import run_isolated
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import read_subtitles
+from extractors.vectors import unit
 from grounding.evaluation.labels import read_labels
 from grounding.finder import Finder
 from grounding.library import home
@@ -30,7 +31,6 @@ from grounding.library.rows import Entry
 from grounding.library.store import Store
 from grounding.library.stretches import HITS_PER_STRETCH
 from grounding.query import Query
-from grounding.search.seen.footage import unit
 from grounding.training.data.seen.clips import load_clips
 
 VIDEO_SECONDS, GLANCE_SECONDS = 600, 3
@@ -46,7 +46,7 @@ class Material:
 
     def __init__(self, data: Path) -> None:
         encoders = Finder().encoders
-        train, validation = load_clips(data / "clips", encoders.siglip)
+        train, validation = load_clips(data / "clips", encoders.pictures)
         self.clips = [clip.embeddings[1::GLANCE_SECONDS] for clip in train + validation]
         self.pictures = np.concatenate(self.clips)
         podcasts = data / "spoken/datatalks"
@@ -58,7 +58,7 @@ class Material:
         titles = [label.query for label in labels if label.vid in vids][::7][:QUERIES]
         self.texts = [text for pair in zip(captions, titles, strict=False) for text in pair]
         self.queries = {
-            "pictures": encoders.siglip.embed_texts(captions),
+            "pictures": encoders.pictures.embed_texts(captions),
             "lines": np.array([encoders.sentences.embed_query(title) for title in titles]),
         }
 

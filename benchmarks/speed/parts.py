@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from extractors.encoders.siglip.encoder import SIDE, Siglip
+from extractors.encoders.default import picture_encoder
 from extractors.media.decoding import decode_runs
 from extractors.media.frames import import_decord, load_timeline, read_with_decord, read_with_pyav, runs_to
 from extractors.media.probe import probe
 from extractors.media.timeline import can_skip_deblocking, choose_frames, choose_glance
 
-SIZE = (SIDE, SIDE)
+SIZE = (picture_encoder().side,) * 2
 SAMPLE = 20
 
 
@@ -58,17 +58,17 @@ def compare_readers(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 def compare_towers(exact: np.ndarray, hurried: np.ndarray, device: str) -> None:
     sample = np.linspace(0, len(exact) - 1, SAMPLE).astype(int)
-    reference, default = Siglip("cpu", precision="fp32"), Siglip(device)
+    reference, default = picture_encoder("cpu", precision="fp32"), picture_encoder(device)
     ways = [(reference, exact, ""), (default, exact, ""), (default, hurried, ", decoded in a hurry")]
     print("\n| image tower | a frame | mean and lowest cosine to fp32 |\n| --- | --- | --- |")
     truth = None
-    for siglip, pictures, note in ways:
-        siglip.load()
-        clock = time.process_time if siglip.device == "cpu" else time.perf_counter
-        embeddings, seconds = timed(partial(siglip.embed_images, pictures[sample]), clock)
+    for encoder, pictures, note in ways:
+        encoder.load()
+        clock = time.process_time if encoder.device == "cpu" else time.perf_counter
+        embeddings, seconds = timed(partial(encoder.embed_images, pictures[sample]), clock)
         truth = embeddings if truth is None else truth
         cosines = (embeddings * truth).sum(axis=1)
-        name = f"{siglip.precision} on {siglip.device}{note}"
+        name = f"{encoder.settings['precision']} on {encoder.device}{note}"
         print(f"| {name} | {1000 * seconds / SAMPLE:.1f} ms | {cosines.mean():.4f}, {cosines.min():.4f} |")
 
 

@@ -23,6 +23,8 @@ class HubModel:
     """A commit's full hash."""
     files: tuple[str, ...]
     """Exact names within the repository."""
+    content: str | None = None
+    """The digest of the published files, by which a copy in the user's folder is known."""
 
     @property
     def name(self) -> str:
@@ -40,12 +42,23 @@ class HubModel:
         return path.parents[file.count("/")]
 
     def identity(self) -> str:
-        """Names the weights in cache keys, so that features from other weights never hit."""
+        """Names the weights, wherever they lie. Files in a folder are hashed once, and none is downloaded."""
         if own := self._own_folder():
             from extractors.cache import digest, fingerprint
 
-            return digest([fingerprint(own / file) for file in self.files])
+            return self._canonical(digest([fingerprint(own / file) for file in self.files]))
+        return self._published
+
+    def recognizes(self, identity: str) -> bool:
+        """Whether a recorded identity names these weights. Format 1 may name the published ones by digest."""
+        return self._canonical(identity) == self.identity()
+
+    @property
+    def _published(self) -> str:
         return f"{self.repo}@{self.revision}"
+
+    def _canonical(self, identity: str) -> str:
+        return self._published if identity == self.content else identity
 
     def _own_folder(self) -> Path | None:
         if not (root := os.environ.get("SCRUBLESS_MODELS")):

@@ -15,6 +15,7 @@ from extractors.cache import Cache, digest
 from extractors.encoders.hub import HubModel
 from extractors.progress import Progress, silent
 from extractors.runtime.batch_size import with_largest_batch
+from extractors.vectors import unit
 
 MODEL = HubModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -29,6 +30,7 @@ MODEL = HubModel(
         "sentencepiece.bpe.model",
         "model.safetensors",
     ),
+    "d23db268cd8cd3e970d863d0797a98a4",
 )
 WIDTH = 384
 MAX_TOKENS = 128
@@ -86,7 +88,7 @@ class Sentences:
         """(384,) as `embed_lines` gives it, but without the seconds that its library takes to load."""
         with self._query_lock, torch.inference_mode():
             mean = self._bert(self._token_ids(text)[None]).last_hidden_state[0].mean(dim=0)
-        return (mean / mean.norm()).numpy()
+        return unit(mean.numpy())
 
     def token_embeddings(self, text: str) -> np.ndarray:
         """(L, 384) rows of the frozen table, with the start and end marks."""

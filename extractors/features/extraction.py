@@ -23,17 +23,13 @@ from extractors.runtime.cluster import cluster
 from extractors.runtime.device import choose_device
 from extractors.runtime.spreading import local
 from extractors.text.cue import Cue
+from extractors.vectors import unit
 
 if TYPE_CHECKING:
     from extractors.media.probe import Media
 
 STEP_SECONDS = 1.5
 SHORTEST_STEP_SECONDS = 0.1
-
-
-def unit_rows(features: np.ndarray) -> np.ndarray:
-    features = features.astype(np.float32)
-    return features / np.maximum(np.linalg.norm(features, axis=-1, keepdims=True), 1e-8)
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,8 @@ class Extraction:
     def run(self, media: Media, cues: Sequence[Cue] = (), progress: Progress = silent) -> FeatureFile:
         """Each extractor's rows have unit length before they are joined, as TVR's do."""
         parts = [
-            unit_rows(extractor.extract(media, self.step_seconds, progress)) for extractor in self.visual
+            unit(extractor.extract(media, self.step_seconds, progress).astype(np.float32))
+            for extractor in self.visual
         ]
         steps = np.concatenate(parts, axis=1).astype(np.float16)
         edges = np.arange(len(steps) + 1) * self.step_seconds

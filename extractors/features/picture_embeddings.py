@@ -16,7 +16,7 @@ class SiglipFeatures(VisualExtractor):
 
     def identity(self) -> dict[str, Any]:
         """Without the precision, so that what is trained on a GPU's features runs on a CPU's."""
-        return {"weights": self._model.settings["weights"], **self.settings()}
+        return {"weights": self._model.identity, **self.settings()}
 
     def cache_key(self) -> dict[str, Any]:
         return super().cache_key() | self._model.settings

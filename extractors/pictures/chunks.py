@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from extractors.encoders.siglip.encoder import SIDE, Siglip
+from extractors.encoders.picture import PictureEncoder
 from extractors.media.decoding import Run, decode_runs
 from extractors.media.frames import load_timeline
 from extractors.media.probe import Media, damaged
@@ -31,7 +31,6 @@ VERSION = 1
 READ_AHEAD_STEPS = 48
 UNINTERRUPTED_SECONDS = 0.5
 """Stopping a decoder kills its process, which is not worth it for a short run."""
-UNDECODABLE = np.zeros((SIDE, SIDE, 3), np.uint8)
 
 Picture = tuple[int, np.ndarray]
 Span = tuple[int, int]
@@ -43,8 +42,8 @@ class Chunks:
     except that where `shares_shots`, the whole glance must be known before any other step.
     """
 
-    def __init__(self, media: Media, content: str, siglip: Siglip, *, exact: bool) -> None:
-        self.media, self.siglip, self.exact = media, siglip, exact
+    def __init__(self, media: Media, content: str, encoder: PictureEncoder, *, exact: bool) -> None:
+        self.media, self.encoder, self.exact = media, encoder, exact
         self.timeline = timeline = load_timeline(media, content)
         self.hurry = is_heavy(media, timeline) and not exact
         self._deblock = not (self.hurry and can_skip_deblocking(media, timeline))
@@ -60,10 +59,13 @@ class Chunks:
         self.shares_shots = self._is_short and len(self.frames) > WHOLE_STEPS and not exact
         self._finishes_stretches = self._is_short and seems_edited(timeline)
         settings |= {"shots": True} if self.shares_shots else {}
-        self.store = PictureStore(content, siglip.settings | settings, timeline.times, len(self.frames))
-        self.spool = Spool()
+        self.store = PictureStore(
+            content, encoder.settings | settings, timeline.times, len(self.frames), encoder.width
+        )
+        self._size = (encoder.side, encoder.side)
+        self.spool = Spool(encoder.side)
         self._tokens: dict[int, np.ndarray] = {}
-        self._batch_steps = 4 if siglip.device == "cpu" else 16
+        self._batch_steps = 4 if encoder.device == "cpu" else 16
 
     def group(self, steps: np.ndarray) -> list[np.ndarray]:
         """Sorted steps, split by chunk."""
@@ -113,8 +115,8 @@ class Chunks:
             pictures = [picture for _, picture in self._pictures(missing, decoded)]
             deque(decoded, maxlen=0)
         check()
-        if missing:
-            found.update(zip(missing, self.siglip.image_tokens(np.stack(pictures)), strict=True))
+        if missing and self.encoder.regions:
+            found.update(zip(missing, self.encoder.regions.tokens(np.stack(pictures)), strict=True))
         return found
 
     def release(self) -> None:
@@ -133,7 +135,7 @@ class Chunks:
             ):
                 ahead = more
             picture = ahead[step] if step in ahead else self.spool.get(step)
-            yield step, UNDECODABLE if picture is None else picture
+            yield step, np.zeros((*self._size, 3), np.uint8) if picture is None else picture
 
     def _embed(self, pictures: dict[int, np.ndarray], glance: np.ndarray) -> None:
         store = self.store
@@ -156,13 +158,14 @@ class Chunks:
 
     def _run_model(self, steps: list[int], pictures: np.ndarray) -> np.ndarray:
         """A short video may turn out to be one scene, and then its close-ups need the patches."""
-        if not self._is_short:
-            return self.siglip.embed_images(pictures)
-        tokens = self.siglip.image_tokens(pictures)
+        regions = self.encoder.regions
+        if not (self._is_short and regions):
+            return self.encoder.embed_images(pictures)
+        tokens = regions.tokens(pictures)
         self._tokens |= {
             step: rows for step, rows in zip(steps, tokens, strict=True) if step in self.first_look
         }
-        return self.siglip.pool(tokens)
+        return regions.pool(tokens)
 
     def _spans(self, steps: list[int]) -> list[Span]:
         """Neighbouring steps are decoded straight through, which measures the changes between them too."""
@@ -188,7 +191,7 @@ class Chunks:
         reached, began = 0, time.monotonic()
         try:
             for decoded in stream_isolated(
-                decode_runs, self.media, runs, (SIDE, SIDE), self.hurry, self._deblock
+                decode_runs, self.media, runs, self._size, self.hurry, self._deblock
             ):
                 frame = int(np.searchsorted(stamps, decoded.stamp))
                 first = max(reached, starts[starts <= frame][-1]) + 1

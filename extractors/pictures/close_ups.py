@@ -8,14 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extractors.encoders.siglip.regions import PATCHES_ACROSS, squares
+from extractors.encoders.picture import squares
 from extractors.media.timeline import SHORT_STEPS
 from extractors.pictures.chunks import Chunks
 from extractors.runtime.scheduler import Check
 
 VERSION = 2
 ONE_SCENE_SPREAD = 0.1
-REGIONS = squares(np.linspace(2, PATCHES_ACROSS - 2, 5), side=4)
 NOISE_LEVELS = 4
 SLIGHT_MOTION = 200
 """In grey levels, summed over a thumbnail. Less motion than this has little say."""
@@ -26,7 +25,7 @@ BLUR_PATCHES = 0.7
 @dataclass(frozen=True)
 class Regions:
     embeddings: np.ndarray
-    """(pictures, regions, 768) float32, of unit length."""
+    """(pictures, regions, width) float32, of unit length."""
     shares: np.ndarray
     """(pictures, regions): each region's share of the picture's motion."""
 
@@ -42,17 +41,20 @@ class CloseUps:
     def choose_steps(self) -> np.ndarray:
         """The first look, which must be known, if the video is short and all one scene. Otherwise none."""
         steps = self._chunks.first_look
+        if not self._chunks.encoder.regions:
+            return steps[:0]
         spread = 1 - np.linalg.norm(self._chunks.store.embeddings[steps].astype(np.float32).mean(axis=0))
         return steps if len(self._chunks.frames) <= SHORT_STEPS and spread < ONE_SCENE_SPREAD else steps[:0]
 
     def compute(self, steps: np.ndarray, check: Check) -> None:
         """For known steps of one chunk."""
-        chunks = self._chunks
+        chunks, regions = self._chunks, self._chunks.encoder.regions
+        assert regions
         sources = {
             step: int(chunks.store.sources[step]) for step in steps.tolist() if step not in self.embeddings
         }
         pooled = {
-            source: chunks.siglip.pool_regions(tokens, REGIONS).astype(np.float16)
+            source: regions.pool_regions(tokens, _grid(regions.across)).astype(np.float16)
             for source, tokens in chunks.tokens(sorted(set(sources.values())), check).items()
         }
         with self._saving:
@@ -64,18 +66,24 @@ class CloseUps:
 
     def regions(self, steps: np.ndarray) -> Regions:
         """Of steps that have been computed."""
-        greys = self._chunks.store.grey(steps)
+        greys, regions = self._chunks.store.grey(steps), self._chunks.encoder.regions
+        assert regions
         embeddings = np.array([self.embeddings[step] for step in steps], np.float32)
-        return Regions(embeddings, np.array([motion_shares(greys, row) for row in range(len(steps))]))
+        shares = [motion_shares(greys, row, regions.across) for row in range(len(steps))]
+        return Regions(embeddings, np.array(shares))
 
 
-def motion_shares(thumbnails: np.ndarray, row: int) -> np.ndarray:
+def _grid(across: int) -> np.ndarray:
+    return squares(across, np.linspace(2, across - 2, 5), side=4)
+
+
+def motion_shares(thumbnails: np.ndarray, row: int, across: int) -> np.ndarray:
     """For each region, its share of what changes around one of the thumbnails. Equal, if nothing does."""
     around = np.arange(max(row - 2, 0), min(row + 3, len(thumbnails)))
     weights = np.where((around[:-1] == row) | (around[1:] == row), 1, OUTER_WEIGHT)
     changes = np.maximum(np.abs(np.diff(thumbnails[around].astype(float), axis=0)) - NOISE_LEVELS, 0)
     motion = np.tensordot(weights / (changes.sum(axis=(1, 2)) + SLIGHT_MOTION), changes, axes=1)
-    pixels = (np.arange(len(motion)) + 0.5) * PATCHES_ACROSS / len(motion)
-    to_patches = np.exp(-0.5 * ((np.arange(PATCHES_ACROSS)[:, None] + 0.5 - pixels) / BLUR_PATCHES) ** 2)
-    shares = REGIONS @ (to_patches @ motion @ to_patches.T).ravel() ** 2 + 1e-12
+    pixels = (np.arange(len(motion)) + 0.5) * across / len(motion)
+    to_patches = np.exp(-0.5 * ((np.arange(across)[:, None] + 0.5 - pixels) / BLUR_PATCHES) ** 2)
+    shares = _grid(across) @ (to_patches @ motion @ to_patches.T).ravel() ** 2 + 1e-12
     return shares / shares.sum()

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from extractors.cache import fingerprint
-from extractors.encoders.siglip.encoder import Siglip
+from extractors.encoders.picture import PictureEncoder
 from extractors.media.probe import Media
 from extractors.media.timeline import Timeline, count_steps
 from extractors.pictures.chunks import Chunks
@@ -27,7 +27,7 @@ class Pictures:
     times: np.ndarray
     """(n,) when the frame that stands for each step appears."""
     embeddings: np.ndarray
-    """(n, 768) float32, of unit length."""
+    """(n, width) float32, of unit length."""
 
 
 class PictureIndex:
@@ -36,8 +36,8 @@ class PictureIndex:
     `exact` looks at every step, with no short cut in decoding or sharing: the reference for accuracy.
     """
 
-    def __init__(self, media: Media, siglip: Siglip, *, exact: bool = False) -> None:
-        self.media, self.siglip, self.exact = media, siglip, exact
+    def __init__(self, media: Media, encoder: PictureEncoder, *, exact: bool = False) -> None:
+        self.media, self.encoder, self.exact = media, encoder, exact
         self.steps = count_steps(media.duration)
         self._loaded: Chunks | None = None
         self._loading = threading.Lock()
@@ -145,7 +145,9 @@ class PictureIndex:
         with self._loading:
             if not self._loaded:
                 self.media.check_unchanged()
-                self._loaded = Chunks(self.media, fingerprint(self.media.path), self.siglip, exact=self.exact)
+                self._loaded = Chunks(
+                    self.media, fingerprint(self.media.path), self.encoder, exact=self.exact
+                )
             return self._loaded
 
     @cached_property

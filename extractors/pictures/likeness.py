@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from extractors.encoders.siglip.encoder import SIDE
-
 THUMBNAIL_SIDE = 32
 SAME_PICTURE_LEVELS = 12
 """The most that any value may differ, of 255. Up to here embeddings are as alike as int8's are to fp32's."""
@@ -12,8 +10,9 @@ SAME_SHOT_LEVELS = 22
 
 
 def thumbnail(picture: np.ndarray) -> np.ndarray:
-    cell = SIDE // THUMBNAIL_SIDE
-    rows = picture.reshape(THUMBNAIL_SIDE, cell, -1).sum(axis=1, dtype=np.uint16)
+    cell = len(picture) // THUMBNAIL_SIDE
+    whole_cells = picture[: cell * THUMBNAIL_SIDE, : cell * THUMBNAIL_SIDE]
+    rows = whole_cells.reshape(THUMBNAIL_SIDE, cell, -1).sum(axis=1, dtype=np.uint16)
     return rows.reshape(THUMBNAIL_SIDE, THUMBNAIL_SIDE, cell, 3).sum(axis=2, dtype=np.uint16) // cell**2
 
 

@@ -8,7 +8,6 @@ from typing import IO, Any
 import numpy as np
 
 from extractors.cache import Cache
-from extractors.encoders.siglip.encoder import SIDE, WIDTH
 from extractors.pictures.likeness import THUMBNAIL_SIDE
 
 BLOCK_STEPS = 64
@@ -18,8 +17,10 @@ SPOOL_PICTURES = 8192
 class PictureStore:
     """A step is written by the holder of its chunk, and marked known last, so readers need no lock."""
 
-    def __init__(self, content: str, settings: dict[str, Any], frame_times: np.ndarray, steps: int) -> None:
-        self.embeddings = np.zeros((steps, WIDTH), np.float16)
+    def __init__(
+        self, content: str, settings: dict[str, Any], frame_times: np.ndarray, steps: int, width: int
+    ) -> None:
+        self.embeddings = np.zeros((steps, width), np.float16)
         self.thumbnails = np.zeros((steps, THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), np.uint8)
         self.sources = np.full(steps, -1)
         """The step whose picture the model saw in this one's place, usually itself; -1 until known."""
@@ -73,7 +74,8 @@ class Spool:
     They wait in a nameless file, which takes no memory and which the system removes even after a kill.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, side: int) -> None:
+        self._side = side
         self._file: IO[bytes] | None = None
         self._offsets: dict[int, int] = {}
         self._lock = threading.Lock()
@@ -94,7 +96,7 @@ class Spool:
             if not self._file or step not in self._offsets:
                 return None
             self._file.seek(self._offsets[step])
-            return np.frombuffer(self._file.read(SIDE * SIDE * 3), np.uint8).reshape(SIDE, SIDE, 3)
+            return np.frombuffer(self._file.read(self._side**2 * 3), np.uint8).reshape(self._side, -1, 3)
 
     def clear(self) -> None:
         with self._lock:

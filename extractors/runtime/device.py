@@ -8,7 +8,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 PARALLEL = min(CORES, 8)
 """How many decoders, and how many streams of a model, run at once. Each costs memory."""
 ON_ZEROGPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
-"""There torch claims a GPU at all times, but only extractors/encoders/siglip/zerogpu.py may use it."""
+"""There torch claims a GPU at all times, but it may be used only during a loan."""
 
 
 def choose_device(name: str = "auto") -> str:

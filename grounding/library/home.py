@@ -15,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from extractors.encoders import sentences
-from extractors.encoders.siglip import encoder as siglip
+from extractors.encoders.default import picture_encoder
 from extractors.errors import InputError
 from extractors.files import write_atomically
 from extractors.progress import Progress
@@ -27,7 +27,7 @@ WAITING = "Waiting for another indexer of this library"
 
 def models() -> dict[str, str]:
     """Precision is left out: one model's vectors compare well whether a CPU or a GPU made them."""
-    return {"pictures": siglip.MODEL.identity(), "lines": sentences.MODEL.identity()}
+    return {"pictures": picture_encoder().identity, "lines": sentences.MODEL.identity()}
 
 
 def check(folder: Path) -> bool:

@@ -116,7 +116,7 @@ class Library:
     # The steps of a search, which are not part of the public API.
 
     def wanted(self, query: Query) -> EncodedQuery:
-        return EncodedQuery.of(query, self.finder.encoders.siglip, Vocabulary([]))
+        return EncodedQuery.of(query, self.finder.encoders.pictures, Vocabulary([]))
 
     def ground(self, query: Query, top: int) -> list[Grounded]:
         def read(store: Store) -> list[tuple[Stretch, Source]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from extractors.encoders import sentences
-from extractors.encoders.siglip import encoder as siglip
+from extractors.encoders.default import picture_encoder
 from extractors.media.probe import Media
 from extractors.media.timeline import guess_cut, is_heavy
 from extractors.pictures.index import PictureIndex
@@ -33,7 +33,7 @@ class Glance:
     steps: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     cuts: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """When each picture's shot begins, if that is after the picture before it; otherwise NaN."""
-    embeddings: np.ndarray = field(default_factory=lambda: np.zeros((0, siglip.WIDTH), np.float32))
+    embeddings: np.ndarray = field(default_factory=lambda: np.zeros((0, picture_encoder().width), np.float32))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from extractors.cache import digest
 from extractors.encoders import sentences
-from extractors.encoders.siglip import encoder as siglip
+from extractors.encoders.default import picture_encoder
 from grounding.library.recording import Recording
 from grounding.search.said.words import split_words
 
@@ -24,7 +24,7 @@ SCHEMAS = {
     ),
     "pictures": pa.schema(
         {"video": pa.int64(), "start": pa.float64(), "cut": pa.float64()}
-        | {"vector": pa.list_(pa.float16(), siglip.WIDTH)}
+        | {"vector": pa.list_(pa.float16(), picture_encoder().width)}
     ),
     "lines": pa.schema(
         {"video": pa.int64(), "start": pa.float64(), "end": pa.float64(), "number": pa.int32()}

@@ -7,8 +7,8 @@ import numpy as np
 
 from extractors.media.timeline import count_steps
 from extractors.pictures.index import Pictures
+from extractors.vectors import unit
 from grounding.library.recording import Glance
-from grounding.search.seen.footage import unit
 
 
 class StoredPictures:

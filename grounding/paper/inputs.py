@@ -8,9 +8,9 @@ import numpy as np
 
 from extractors.errors import InputError
 from extractors.features.catalogue import without_paths
-from extractors.features.extraction import unit_rows
 from extractors.features.extractor import TextExtractor
 from extractors.text.cue import Cue
+from extractors.vectors import unit
 from grounding.example import Example
 from grounding.paper import hints
 from grounding.paper.features import Features
@@ -96,7 +96,7 @@ def make_steps(
         cuts = np.append(np.arange(max(np.ceil(end - 1e-3), 1)), end)
 
     def prepare(parts: Sequence[np.ndarray]) -> np.ndarray:
-        rows = np.concatenate([resample(unit_rows(part), count) for part in parts], axis=1)
+        rows = np.concatenate([resample(unit(part.astype(np.float32)), count) for part in parts], axis=1)
         if settings.centre:
             rows -= rows.mean(axis=0)
             rows /= np.sqrt(np.square(rows).sum(axis=1).mean()) + 1e-3

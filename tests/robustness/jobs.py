@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 
 from app.inspector.corrections import Corrections
-from extractors.encoders.siglip.encoder import PATCHES, WIDTH, Siglip
+from extractors.encoders.siglip.encoder import ACROSS, WIDTH, Siglip
 from extractors.export.excerpt import Excerpt
 from extractors.export.saving import save
 from extractors.media.probe import probe
@@ -32,7 +32,7 @@ class Pixels(Siglip):
 
     def run(self, tower, rows):
         values = rows.reshape(len(rows), -1)[:, :: rows[0].size // WIDTH][:, :WIDTH].astype(np.float32) + 1
-        return values[:, None].repeat(PATCHES, 1) if tower == "tokens" else values
+        return values[:, None].repeat(ACROSS**2, 1) if tower == "tokens" else values
 
 
 def features(video, folder):

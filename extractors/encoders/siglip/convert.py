@@ -14,7 +14,7 @@ from extractors.encoders.siglip.openvino_towers import compile_tower, ov
 from extractors.encoders.siglip.torch_towers import load_image_towers, load_text_tower
 from extractors.runtime.device import CORES
 
-CALIBRATION = Path(__file__).with_name("calibration.jpg")
+CALIBRATION = Path(__file__).parents[1] / "calibration.jpg"
 
 
 def convert(weights: Path, folder: Path) -> Iterator[float]:

@@ -7,33 +7,34 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from extractors.encoders.hub import HubModel
+from extractors.encoders.picture import Precision, RegionEncoder
 from extractors.encoders.siglip.regions import RegionPool
 from extractors.errors import InputError, ModelError
 from extractors.progress import Progress, silent
 from extractors.runtime.device import PARALLEL
+from extractors.vectors import unit
 
 MODEL = HubModel(
     "google/siglip2-base-patch16-224",
     "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     ("config.json", "tokenizer.model", "model.safetensors"),
+    "e1b4dd1ad488d8757c0962e1a964a36f",
 )
 SIDE = 224
 WIDTH = 768
-PATCHES = 196
+ACROSS = 14
 TEXT_TOKENS = 64
 PAD, END = 0, 1
 REMEMBERED_QUERIES = 32
 """Each preview, reading and video of a search asks for its query again."""
 RECIPE = 2
 """Goes up with any change to the towers' arithmetic, to retire prepared models and cached features."""
-
-Precision = Literal["int8", "fp16", "fp32"]
 
 
 class Towers(Protocol):
@@ -42,7 +43,9 @@ class Towers(Protocol):
 
 
 class Siglip:
-    """Safe to share between threads. `device` is one that `choose_device` gave."""
+    """A `PictureEncoder`, and its own `RegionEncoder`."""
+
+    side, width, across = SIDE, WIDTH, ACROSS
 
     def __init__(
         self, device: str = "cpu", progress: Progress = silent, *, precision: Precision | None = None
@@ -56,39 +59,43 @@ class Siglip:
         self.device, self.progress, self.precision = device, progress, precision or allowed[0]
         self._towers: Towers | None = None
         self._lock = threading.RLock()
-        self.embed_query = lru_cache(REMEMBERED_QUERIES)(self._embed_query)
+        self._remembered_query = lru_cache(REMEMBERED_QUERIES)(self._embed_query)
 
     @cached_property
+    def identity(self) -> str:
+        return MODEL.identity()
+
+    @property
     def settings(self) -> dict[str, str | int]:
-        """What a cache key must hold for this model's features."""
-        return {"weights": MODEL.identity(), "precision": self.precision, "recipe": RECIPE}
+        return {"weights": self.identity, "precision": self.precision, "recipe": RECIPE}
+
+    @property
+    def regions(self) -> RegionEncoder:
+        return self
+
+    def recognizes(self, identity: str) -> bool:
+        return MODEL.recognizes(identity)
 
     def load(self) -> None:
-        """Downloads, prepares and warms up now, where the first search would otherwise."""
         rows = PARALLEL  # One for each stream.
         self.embed_texts([""] * rows)
-        tokens = self.image_tokens(np.zeros((rows, SIDE, SIDE, 3), np.uint8))
+        tokens = self.tokens(np.zeros((rows, SIDE, SIDE, 3), np.uint8))
         self.pool(tokens)
-        self.pool_regions(tokens[0], np.ones((1, PATCHES), np.float32))
+        self.pool_regions(tokens[0], np.ones((1, ACROSS**2), np.float32))
 
     def embed_images(self, pictures: np.ndarray) -> np.ndarray:
-        """(n, 224, 224, 3) RGB uint8 -> (n, 768)."""
         return self._embed("image", pictures)
 
-    def image_tokens(self, pictures: np.ndarray) -> np.ndarray:
-        """(n, 224, 224, 3) RGB uint8 -> the last layer's patches (n, 196, 768), row by row, for `pool`."""
+    def tokens(self, pictures: np.ndarray) -> np.ndarray:
         return self._run("tokens", pictures)
 
     def pool(self, tokens: np.ndarray) -> np.ndarray:
-        """(n, 196, 768) patches -> what `embed_images` gives for their pictures."""
         return self._embed("pool", tokens)
 
-    def pool_regions(self, tokens: np.ndarray, regions: np.ndarray) -> np.ndarray:
-        """One picture's (196, 768) patches, and (R, 196) weights for them -> (R, 768)."""
-        return _unit(self._region_pool(tokens, regions))
+    def pool_regions(self, tokens: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return unit(self._region_pool(tokens, weights))
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
-        """-> (n, 768)."""
         ids = np.full((len(texts), TEXT_TOKENS), PAD)
         for row, text in zip(ids, texts, strict=True):
             tokens = self.token_ids(text)
@@ -96,16 +103,16 @@ class Siglip:
         batches = np.array_split(ids, len(ids) // 64 + 1)
         return np.concatenate([self._embed("text", self._table[batch]) for batch in batches])
 
+    def embed_query(self, query: str | bytes) -> np.ndarray:
+        return self._remembered_query(query)
+
     def token_ids(self, text: str) -> list[int]:
-        """The sentence's own tokens, as many as the model reads, with no padding or end mark."""
         return self._tokenizer.encode(text.lower().encode(errors="replace"))[: TEXT_TOKENS - 1]
 
     def token_embeddings(self, text: str) -> np.ndarray:
-        """(L, 768): a row of the frozen table for each of `token_ids`."""
         return np.asarray(self._table[self.token_ids(text)])
 
     def _embed_query(self, query: str | bytes) -> np.ndarray:
-        """A sentence, or the pixels of one (224, 224, 3) picture -> (768,)."""
         if isinstance(query, str):
             return self.embed_texts([query])[0]
         return self.embed_images(np.frombuffer(query, np.uint8).reshape(1, SIDE, SIDE, 3))[0]
@@ -118,7 +125,7 @@ class Siglip:
             raise ModelError(
                 f"SigLIP 2 gave no numbers in {self.precision} on {self.device}; try another device."
             )
-        return _unit(vectors)
+        return unit(vectors)
 
     def _run(self, tower: str, rows: np.ndarray) -> np.ndarray:
         with self._lock:
@@ -158,7 +165,3 @@ class Siglip:
         return np.memmap(
             path, {"F32": "<f4", "F16": "<f2"}[entry["dtype"]], "r", offset, tuple(entry["shape"])
         )
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -8,15 +8,8 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-PATCHES_ACROSS = 14
 HEADS = 12
 PREFIX = "vision_model.head."
-
-
-def squares(centres: np.ndarray, side: float) -> np.ndarray:
-    """(len(centres)², 196): how much of each patch lies in each square of a grid. Lengths are in patches."""
-    edges = np.arange(PATCHES_ACROSS + 1).clip(centres[:, None] - side / 2, centres[:, None] + side / 2)
-    return np.kron(np.diff(edges), np.diff(edges)).astype(np.float32)
 
 
 class RegionPool:

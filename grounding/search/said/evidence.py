@@ -6,8 +6,8 @@ subjects and languages.
 
 import numpy as np
 
+from extractors.vectors import unit
 from grounding.search.said.transcript import QUESTION_MARKS, Transcript, deviations, running_total
-from grounding.search.seen.footage import unit
 
 SLIGHT_WORD = 0.45
 

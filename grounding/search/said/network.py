@@ -40,7 +40,7 @@ class Evidence:
 
 
 def query_tokens(sentences: Sentences, text: str) -> np.ndarray:
-    """From the sentence model's table and not SigLIP's, which a search of words alone never downloads."""
+    """From the sentence model's table, since a search of words alone never downloads the other."""
     return sentences.token_embeddings(text)[:MOST_TOKENS]
 
 

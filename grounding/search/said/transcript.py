@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from extractors.text.cue import Cue
+from extractors.vectors import unit
 from grounding.search.said.words import WordIndex
-from grounding.search.seen.footage import unit
 
 REACHES = (15, 50, 150)
 """Passages around a cue, in words to each side: a remark, a step in a how-to, an answer in an interview."""

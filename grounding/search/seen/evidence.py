@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from extractors.encoders.siglip.encoder import SIDE, Siglip
+from extractors.encoders.picture import PictureEncoder
+from extractors.vectors import unit
 from grounding.query import Query
 from grounding.search.heatmap import warmth
-from grounding.search.seen.footage import SCALE, Footage, unit, variety
+from grounding.search.seen.footage import SCALE, Footage, variety
 from grounding.vocabulary import Vocabulary
 
 SIDE_CELLS = 4
@@ -25,29 +26,31 @@ class EncodedQuery:
     """A query as the networks take it."""
 
     embedding: np.ndarray
-    """(768,) in SigLIP 2's joint space."""
+    """(width,) in the encoder's joint space."""
     tokens: np.ndarray
-    """(L, 768) its frozen token embeddings."""
+    """(L, width) its frozen token embeddings."""
     words: np.ndarray
     """(L,) its places in the training vocabulary."""
     is_picture: bool = False
 
     @classmethod
     def sentence(
-        cls, text: str, embedding: np.ndarray, siglip: Siglip, vocabulary: Vocabulary
+        cls, text: str, embedding: np.ndarray, encoder: PictureEncoder, vocabulary: Vocabulary
     ) -> "EncodedQuery":
-        text = text if siglip.token_ids(text) else "?"
+        text = text if encoder.token_ids(text) else "?"
         return cls(
-            embedding, siglip.token_embeddings(text), vocabulary.indices(map(str, siglip.token_ids(text)))
+            embedding, encoder.token_embeddings(text), vocabulary.indices(map(str, encoder.token_ids(text)))
         )
 
     @classmethod
-    def of(cls, query: Query, siglip: Siglip, vocabulary: Vocabulary) -> "EncodedQuery":
+    def of(cls, query: Query, encoder: PictureEncoder, vocabulary: Vocabulary) -> "EncodedQuery":
         if query.picture is None:
-            return cls.sentence(query.text, siglip.embed_query(query.text), siglip, vocabulary)
-        square = np.asarray(Image.fromarray(query.picture).resize((SIDE, SIDE), Image.Resampling.BILINEAR))
-        embedding = siglip.embed_query(square.tobytes())
-        return replace(cls.sentence("this", embedding, siglip, vocabulary), is_picture=True)
+            return cls.sentence(query.text, encoder.embed_query(query.text), encoder, vocabulary)
+        square = np.asarray(
+            Image.fromarray(query.picture).resize((encoder.side, encoder.side), Image.Resampling.BILINEAR)
+        )
+        embedding = encoder.embed_query(square.tobytes())
+        return replace(cls.sentence("this", embedding, encoder, vocabulary), is_picture=True)
 
     def logits(self, embeddings: np.ndarray) -> np.ndarray:
         cosines = embeddings @ self.embedding

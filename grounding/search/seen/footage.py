@@ -6,17 +6,13 @@ from extractors.pictures.close_ups import Regions
 from grounding.spans import average_between
 
 SCALE = 100.0
-"""About what SigLIP 2 multiplies a cosine by to get a logit."""
+"""About what the encoder multiplies a cosine by to get a logit."""
 BANK_SCORE_SOFTNESS = 2.0
 """In logits. The more, the less a picture's `bank_score` hangs on the one sentence that happens to fit it."""
 ACTION_SECONDS = 7.0
 """How long one thing that a person does is taken to last."""
 REACHES = (2, 6)
 """In pictures: how far to each side of a border two scenes are compared."""
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6)
 
 
 def variety(embeddings: np.ndarray) -> float:
@@ -69,7 +65,7 @@ class Footage:
         """(N,) how much each picture differs from its neighbours."""
 
     def logits(self, sentences: np.ndarray) -> np.ndarray:
-        """(768, ...) -> (N, ...): each picture's match, half of it from the regions where things move."""
+        """(width, ...) -> (N, ...): each picture's match, half of it from the regions where things move."""
         whole = SCALE * (self.embeddings @ sentences)
         if not self.regions:
             return whole

@@ -84,7 +84,7 @@ class PictureGrounder(Grounder):
     looks_both_ways = True
 
     def __init__(self, checkpoint: Checkpoint, encoders: Encoders) -> None:
-        self.network, self.siglip = checkpoint.network.to(encoders.device), encoders.siglip
+        self.network, self.encoder = checkpoint.network.to(encoders.device), encoders.pictures
         self.name = type(self.network).__name__
         self.vocabulary = Vocabulary(checkpoint.vocabulary)
         self.bank = checkpoint.arrays["bank"].astype(np.float32)
@@ -94,7 +94,7 @@ class PictureGrounder(Grounder):
 
     def prepare(self) -> None:
         warm_up(LANES, "extractors.media.decoding")
-        self.siglip.load()
+        self.encoder.load()
 
     def ground(self, source: Source, query: Query, top: int) -> Answer:
         return self._answer(query, self.search(source, query), top)
@@ -199,7 +199,7 @@ class PictureGrounder(Grounder):
         return Footage(steps, embeddings, source.duration, self.bank, regions)
 
     def _wanted(self, source: Source, query: Query) -> EncodedQuery:
-        return EncodedQuery.of(query, self.siglip, self.vocabulary)
+        return EncodedQuery.of(query, self.encoder, self.vocabulary)
 
     def _pictures(self, source: Source) -> PictureIndex:
         if source.pictures is None:

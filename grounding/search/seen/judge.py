@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from extractors.vectors import unit
 from grounding.search.logistic import probability
 from grounding.search.seen.evidence import SeenEvidence
-from grounding.search.seen.footage import best_run, soft_maximum, uncutness, unit, variety
+from grounding.search.seen.footage import best_run, soft_maximum, uncutness, variety
 from grounding.spans import iou
 
 SAME_LOOK = 0.93

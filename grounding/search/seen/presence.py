@@ -19,7 +19,7 @@ PEAK_FEATURES, UNCUT_FEATURE = slice(1, 3), 3
 
 class Presence:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """`average` (768,) and `spread` (directions, 768) describe pictures in general."""
+        """`average` (width,) and `spread` (directions, width) describe pictures in general."""
         self.arrays = arrays
         self._bank, self._spread = (arrays[name].astype(np.float32) for name in ("bank", "spread"))
 

@@ -67,7 +67,7 @@ def test_an_embedding_depends_on_neither_its_batch_nor_its_thread(siglip, pictur
 
 def test_patches_show_where_the_thing_is(siglip, pictures):
     pair = np.concatenate([pictures[0, :, ::2], pictures[2, :, ::2]], axis=1)
-    tokens, texts = siglip.image_tokens(pair[None]), siglip.embed_texts(SENTENCES)
+    tokens, texts = siglip.tokens(pair[None]), siglip.embed_texts(SENTENCES)
     assert np.array_equal(siglip.pool(tokens), siglip.embed_images(pair[None]))
     left = np.arange(196) % 14 < 7
     whole, *halves = siglip.pool_regions(tokens[0], np.array([left | ~left, left, ~left], np.float32))

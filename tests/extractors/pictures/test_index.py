@@ -26,14 +26,15 @@ class ClockReader:
     """Stands in for the model: its first value is the time that the picture shows, the rest are pixels."""
 
     device, settings = "cpu", {"weights": "clock"}
+    side, width, across = 224, 768, 14
 
     def __init__(self, before=lambda count: None):
-        self.count, self.before = 0, before
+        self.count, self.before, self.regions = 0, before, self
 
     def embed_images(self, pictures):
-        return self.pool(self.image_tokens(pictures))
+        return self.pool(self.tokens(pictures))
 
-    def image_tokens(self, pictures):
+    def tokens(self, pictures):
         self.before(self.count)
         self.count += len(pictures)
         return pictures

@@ -9,11 +9,11 @@ import pytest
 from app.cli import main
 from extractors.media.timeline import Timeline, guess_cut
 from extractors.text.cue import Cue
+from extractors.vectors import unit
 from grounding.library import store as store_module
 from grounding.library.recording import Glance, Recording
 from grounding.library.rows import Entry
 from grounding.library.store import Store
-from grounding.search.seen.footage import unit
 from grounding.spans import iou
 from scrubless import InputError, Library
 from tests.videos import photo
@@ -79,7 +79,7 @@ def test_a_moment_deep_in_a_long_video_keeps_its_time_beside_one_that_takes_ever
     store, rng = Store(library.path), np.random.default_rng(0)
     encoders = library.finder.encoders
     pictures = np.stack([photo(name, (224, 224)) for name in ("grass", "immunohistochemistry")])
-    grass, cells = encoders.siglip.embed_images(pictures)
+    grass, cells = encoders.pictures.embed_images(pictures)
     steps, line = np.arange(1, 7200, 3), "The combination of the safe is 4471."
     cues = [Cue(time, time + 4, line if time == 6100 else "Yes, well.") for time in range(0, 7200, 20)]
     lines = encoders.sentences.embed_lines([line, "Yes, well."])[[int(cue.text != line) for cue in cues]]

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractors.text.cue import Cue
+from extractors.vectors import unit
 from grounding.answer import Moment
 from grounding.search.said.evidence import SaidEvidence
 from grounding.search.said.grounder import merge
 from grounding.search.said.network import pair_boundaries
 from grounding.search.said.transcript import Transcript
 from grounding.search.said.words import WordIndex, split_words
-from grounding.search.seen.footage import unit
 
 
 @pytest.mark.parametrize(

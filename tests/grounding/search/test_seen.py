@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from extractors.vectors import unit
 from grounding.search.seen.evidence import EncodedQuery, SeenEvidence, mirror
-from grounding.search.seen.footage import Footage, unit
+from grounding.search.seen.footage import Footage
 
 
 def seen_in(embeddings, rng):

@@ -7,14 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
+from extractors.encoders.picture import PictureEncoder
 from extractors.encoders.sentences import Sentences
-from extractors.encoders.siglip.encoder import Siglip
 from extractors.text.cue import Cue
+from extractors.vectors import unit
 from grounding.search.said.evidence import SaidEvidence
 from grounding.search.said.network import Evidence, query_tokens, wanted_by_pearl
 from grounding.search.said.transcript import Transcript
 from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
-from grounding.search.seen.footage import Footage, unit
+from grounding.search.seen.footage import Footage
 from grounding.training.data.said.recordings import LabelledQuery, Recording
 from grounding.training.data.said.transcripts import LabelledTranscript, Transcripts
 from grounding.training.data.seen.clips import CaptionedClip, embed_cached
@@ -61,12 +62,12 @@ class PearlClipVideos(ClipVideos):
     def __init__(
         self,
         clips: Sequence[CaptionedClip],
-        siglip: Siglip,
+        encoder: PictureEncoder,
         sentences: Sentences,
         bank: np.ndarray,
         soft: float,
     ) -> None:
-        super().__init__(Sampler(clips), siglip, Vocabulary([""]), bank.astype(np.float32), soft)
+        super().__init__(Sampler(clips), encoder, Vocabulary([""]), bank.astype(np.float32), soft)
         self.sentences = sentences
 
     def wanted(self, event: Event) -> EncodedQuery:
@@ -202,7 +203,7 @@ class Mixer:
     @cached_property
     def _asked_of_pictures(self) -> np.ndarray:
         rng, transcripts = np.random.default_rng(2), self.transcripts
-        return embed_cached(self.videos.siglip, [transcripts.ask(rng)[1].query for _ in transcripts.whole])
+        return embed_cached(self.videos.encoder, [transcripts.ask(rng)[1].query for _ in transcripts.whole])
 
     @cached_property
     def _pairings(self) -> list[Pairing]:
@@ -222,4 +223,4 @@ class Mixer:
                 line, query = ((clip.captions[n], self._captions[clip.captions[n]]) for n in (-1, 0))
                 pairings.append(Pairing(clip, line, query, clip.caption_embeddings[0]))
         said = zip(queries, self.sentences.embed_lines(queries), strict=True)
-        return [*pairings, *map(Pairing, clips, lines, said, embed_cached(self.videos.siglip, queries))]
+        return [*pairings, *map(Pairing, clips, lines, said, embed_cached(self.videos.encoder, queries))]

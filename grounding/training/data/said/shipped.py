@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from extractors.encoders.default import picture_encoder
 from extractors.encoders.sentences import Sentences
-from extractors.encoders.siglip.encoder import Siglip
 from grounding.example import Example
 from grounding.models.network import Network
 from grounding.search import logistic
@@ -121,10 +121,13 @@ def is_held_out(recording: Recording) -> bool:
 
 def training_data(request: DataRequest) -> TrainingData:
     settings = read_settings(SpokenSettings, request.settings, "data")
-    siglip, sentences = Siglip(request.device, request.progress), Sentences(request.device, request.progress)
-    bank, styles = embed_bank(siglip), list(settings.sets.values())
-    videos = partial(PearlClipVideos, siglip=siglip, sentences=sentences, bank=bank, soft=settings.soft)
-    train_clips, validation_clips = load_clips(settings.clips, siglip, request.progress)
+    encoder, sentences = (
+        picture_encoder(request.device, request.progress),
+        Sentences(request.device, request.progress),
+    )
+    bank, styles = embed_bank(encoder), list(settings.sets.values())
+    videos = partial(PearlClipVideos, encoder=encoder, sentences=sentences, bank=bank, soft=settings.soft)
+    train_clips, validation_clips = load_clips(settings.clips, encoder, request.progress)
     recordings = [
         recording
         for style, name in enumerate(settings.sets)
@@ -148,7 +151,7 @@ def training_data(request: DataRequest) -> TrainingData:
         ),
         pipeline={
             "kind": "spoken",
-            "pictures": siglip.settings["weights"],
+            "pictures": encoder.identity,
             "words": sentences.settings["weights"],
         },
         vocabulary=[""],

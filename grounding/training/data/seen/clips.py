@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from extractors.cache import Cache, digest
-from extractors.encoders.siglip.encoder import Siglip
+from extractors.encoders.picture import PictureEncoder
 from extractors.errors import InputError
 from extractors.media.probe import probe
 from extractors.pictures.close_ups import Regions
@@ -25,16 +25,16 @@ class CaptionedClip:
     """The video that it was cut from."""
     category: str
     embeddings: np.ndarray
-    """(seconds, 768)"""
+    """(seconds, width)"""
     captions: list[str]
     caption_embeddings: np.ndarray
-    """(captions, 768)"""
+    """(captions, width)"""
     regions: Regions | None = None
     """Of each second, where the clip is all one scene."""
 
 
 def load_clips(
-    folder: Path, siglip: Siglip, progress: Progress = silent
+    folder: Path, encoder: PictureEncoder, progress: Progress = silent
 ) -> tuple[list[CaptionedClip], list[CaptionedClip]]:
     """Training and validation clips, which share no source, from `captions.jsonl` and `videos/`."""
     try:
@@ -49,11 +49,11 @@ def load_clips(
         progress("Embedding the clips", done / len(rows))
         captions = list(dict.fromkeys(row["captions"]))
         captions = sorted(captions, key=lambda caption: zlib.crc32(caption.encode()))[:CAPTIONS_PER_CLIP]
-        index = PictureIndex(probe(folder / "videos" / f"{row['vid']}.mp4"), siglip)
+        index = PictureIndex(probe(folder / "videos" / f"{row['vid']}.mp4"), encoder)
         pictures = index.look(range(index.steps))
         regions = index.look_closer() if len(index.first_look) == index.steps else None
         index.close()
-        caption_embeddings = embed_cached(siglip, captions)
+        caption_embeddings = embed_cached(encoder, captions)
         clip = CaptionedClip(
             row["source"], row["category"], pictures.embeddings, captions, caption_embeddings, regions
         )
@@ -63,9 +63,9 @@ def load_clips(
     return train, validation
 
 
-def embed_cached(siglip: Siglip, texts: list[str]) -> np.ndarray:
-    key = (digest(texts), siglip.settings, "texts")
+def embed_cached(encoder: PictureEncoder, texts: list[str]) -> np.ndarray:
+    key = (digest(texts), encoder.settings, "texts")
     if (stored := Cache().load(*key)) is None:
-        stored = {"embeddings": siglip.embed_texts(texts)}
+        stored = {"embeddings": encoder.embed_texts(texts)}
         Cache().save(*key, stored)
     return stored["embeddings"]

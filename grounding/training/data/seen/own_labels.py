@@ -53,12 +53,12 @@ def training_data(request: DataRequest) -> TrainingData:
             if not (path := data.video(vid)):
                 raise InputError("GMU learns from pictures; add data.videos=FOLDER to the command.")
             media = probe(path)
-            pictures = PictureIndex(media, grounder.siglip)
+            pictures = PictureIndex(media, grounder.encoder)
             footage = grounder.glance(Source(media.path.name, media.duration, media, pictures))
             pictures.close()
             for label in within(group, media.duration, report):
                 seen = SeenEvidence(
-                    footage, EncodedQuery.of(Query.parse(label.query), grounder.siglip, grounder.vocabulary)
+                    footage, EncodedQuery.of(Query.parse(label.query), grounder.encoder, grounder.vocabulary)
                 )
                 found += [LabelledEvidence(seen, span) for span in label.windows]
             request.progress("Looking through the videos", done / len(videos))

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grounding.search.seen.footage import ACTION_SECONDS, unit
+from extractors.vectors import unit
+from grounding.search.seen.footage import ACTION_SECONDS
 from grounding.training.data.seen.clips import CaptionedClip
 
 
@@ -23,7 +24,7 @@ class Event:
 @dataclass(frozen=True)
 class Sample:
     embeddings: np.ndarray
-    """(seconds, 768)"""
+    """(seconds, width)"""
     events: list[Event]
     """A caption comes twice where its clip does."""
     sources: set[str]

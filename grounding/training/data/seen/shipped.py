@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from extractors.encoders.siglip.encoder import Siglip
+from extractors.encoders.default import picture_encoder
+from extractors.encoders.picture import PictureEncoder
 from grounding.search.seen.windows import CELLS
 from grounding.settings import read_settings
 from grounding.training.data.request import DataRequest, TrainingData
@@ -32,21 +33,21 @@ class ClipSettings:
 
 def training_data(request: DataRequest) -> TrainingData:
     settings = read_settings(ClipSettings, request.settings, "data")
-    siglip, cells = Siglip(request.device, request.progress), request.grid or CELLS
-    train_clips, validation_clips = load_clips(settings.clips, siglip, request.progress)
-    captions = (map(str, siglip.token_ids(caption)) for clip in train_clips for caption in clip.captions)
+    encoder, cells = picture_encoder(request.device, request.progress), request.grid or CELLS
+    train_clips, validation_clips = load_clips(settings.clips, encoder, request.progress)
+    captions = (map(str, encoder.token_ids(caption)) for clip in train_clips for caption in clip.captions)
     vocabulary = (
         Vocabulary(request.base.vocabulary) if request.base else Vocabulary.count(captions, VOCABULARY_SIZE)
     )
-    bank = embed_bank(siglip)
+    bank = embed_bank(encoder)
     train, validation = (
-        ClipVideos(Sampler(clips), siglip, vocabulary, bank.astype(np.float32), settings.soft)
+        ClipVideos(Sampler(clips), encoder, vocabulary, bank.astype(np.float32), settings.soft)
         for clips in (train_clips, validation_clips)
     )
     return TrainingData(
         train=lambda epoch: train.examples([request.seed, epoch + 1], settings.examples, cells),
         validation=validation.examples([0], min(settings.examples, 1000), cells),
-        pipeline={"kind": "open", "pictures": siglip.settings["weights"]},
+        pipeline={"kind": "open", "pictures": encoder.identity},
         vocabulary=vocabulary.words,
         arrays={"bank": bank},
         finish=lambda network: (
@@ -55,5 +56,5 @@ def training_data(request: DataRequest) -> TrainingData:
     )
 
 
-def embed_bank(siglip: Siglip) -> np.ndarray:
-    return embed_cached(siglip, BANK.read_text(encoding="utf-8").splitlines()).astype(np.float16)
+def embed_bank(encoder: PictureEncoder) -> np.ndarray:
+    return embed_cached(encoder, BANK.read_text(encoding="utf-8").splitlines()).astype(np.float16)

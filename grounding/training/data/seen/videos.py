@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extractors.encoders.siglip.encoder import Siglip
+from extractors.encoders.picture import PictureEncoder
 from extractors.media.timeline import GLANCE_STEPS, SHORT_STEPS, WHOLE_STEPS
 from grounding.example import Example
 from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
@@ -44,11 +44,11 @@ class ClipVideos:
     """Draws videos from a set of clips, and shows them as a search would see them."""
 
     def __init__(
-        self, sampler: Sampler, siglip: Siglip, vocabulary: Vocabulary, bank: np.ndarray, soft: float
+        self, sampler: Sampler, encoder: PictureEncoder, vocabulary: Vocabulary, bank: np.ndarray, soft: float
     ) -> None:
-        self.sampler, self.siglip, self.vocabulary, self.bank, self.soft = (
+        self.sampler, self.encoder, self.vocabulary, self.bank, self.soft = (
             sampler,
-            siglip,
+            encoder,
             vocabulary,
             bank,
             soft,
@@ -75,7 +75,7 @@ class ClipVideos:
         return Footage(steps, embeddings[steps], len(embeddings), self.bank)
 
     def wanted(self, event: Event) -> EncodedQuery:
-        return EncodedQuery.sentence(event.caption, event.embedding, self.siglip, self.vocabulary)
+        return EncodedQuery.sentence(event.caption, event.embedding, self.encoder, self.vocabulary)
 
     def uncut(self) -> Iterator[SeenEvidence]:
         """Each clip that is all one scene, with each of its captions."""
