@@ -15,7 +15,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -69,6 +69,45 @@ def warm_up(count: int, module: str) -> None:
         _idle.append(_Worker(START.replace("serve()", f"import {module}; serve()")))
 
 
+class _Watchdog:
+    """One thread for the life of a worker. It kills the worker when a reply is overdue or not wanted."""
+
+    def __init__(self, kill: Callable[[], None]) -> None:
+        self._kill = kill
+        self._lock = threading.Lock()
+        self._awaited: tuple[float, threading.Event] | None = None
+        self._stopped = False
+        self._wake = threading.Event()
+        threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
+
+    @contextmanager
+    def waiting(self, timeout: float | None, cancelled: threading.Event) -> Iterator[None]:
+        with self._lock:
+            self._awaited = time.monotonic() + (timeout or math.inf), cancelled
+            self._wake.set()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._awaited = None
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            self._wake.set()
+
+    def _watch(self) -> None:
+        while self._wake.wait():
+            time.sleep(WATCH_SECONDS)
+            with self._lock:
+                if self._stopped:
+                    return
+                if not self._awaited:
+                    self._wake.clear()
+                elif time.monotonic() > self._awaited[0] or self._awaited[1].is_set():
+                    self._kill()
+
+
 class _Worker:
     def __init__(self, program: str = START) -> None:
         package_root = str(Path(__file__).resolve().parents[2])
@@ -82,6 +121,7 @@ class _Worker:
         assert self.process.stdin and self.process.stdout
         self.requests, self.replies = self.process.stdin, self.process.stdout
         self.owner = os.getpid()
+        self._watchdog = _Watchdog(self.process.kill)
 
     def send(self, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
         with suppress(OSError):  # A dead worker is reported by `receive`.
@@ -89,27 +129,18 @@ class _Worker:
             self.requests.flush()
 
     def receive(self, timeout: float | None, cancelled: threading.Event) -> tuple[str, Any]:
-        answered = threading.Event()
-        deadline = time.monotonic() + (timeout or math.inf)
-
-        def watch() -> None:
-            while not answered.wait(WATCH_SECONDS):
-                if time.monotonic() > deadline or cancelled.is_set():
-                    self.process.kill()
-
-        threading.Thread(target=watch, daemon=True).start()
         try:
-            return pickle.load(self.replies)
+            with self._watchdog.waiting(timeout, cancelled):
+                return pickle.load(self.replies)
         except (EOFError, pickle.UnpicklingError):
             if cancelled.is_set():
                 return "cancelled", None
             raise WorkerError(
                 "The decoder crashed or hung on this file, which is probably damaged; try another copy."
             ) from None
-        finally:
-            answered.set()
 
     def stop(self) -> None:
+        self._watchdog.stop()
         self.process.kill()
         self.process.wait()
         for pipe in (self.requests, self.replies):
@@ -123,8 +154,10 @@ _idle: list[_Worker] = []
 def _take_worker() -> _Worker:
     with suppress(IndexError):
         while worker := _idle.pop():
-            if worker.owner == os.getpid() and worker.process.poll() is None:
-                return worker
+            if worker.owner == os.getpid():
+                if worker.process.poll() is None:
+                    return worker
+                worker.stop()
     return _Worker()
 
 

@@ -85,3 +85,12 @@ def test_cancelling_stops_a_stream_that_never_pauses():
     cancelled.set()
     assert list(stream) == []
     assert not psutil.pid_exists(worker)
+
+
+def test_a_stream_starts_one_watchdog_however_many_items_it_has(monkeypatch):
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread), start(thread)))
+    assert len(list(stream_isolated(eval, "(n for n in range(50))", {}, reuse=False))) == 50
+    (watchdog,) = started
+    watchdog.join(60)
+    assert not watchdog.is_alive()
