@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import cast
@@ -13,7 +12,8 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from extractors.media.colour import to_standard_range
-from extractors.media.probe import Media, open_container, packets
+from extractors.media.probe import Media
+from extractors.media.seeking import decode, open_video, packets_from, stored_until
 from extractors.media.timeline import lacks_show_times, stamp_of
 
 CHANGE_ROWS, CHANGE_COLUMNS = 18, 64
@@ -21,7 +21,7 @@ CHANGE_ROWS, CHANGE_COLUMNS = 18, 64
 
 
 @dataclass(frozen=True)
-class Run:
+class DecodeRun:
     """Frames that are decoded in one go, from a keyframe. All are given by their stamps."""
 
     keyframe: int
@@ -39,7 +39,7 @@ class Decoded:
 
 
 def decode_runs(
-    media: Media, runs: list[Run], size: tuple[int, int], hurry: bool = False, deblock: bool = True
+    media: Media, runs: list[DecodeRun], size: tuple[int, int], hurry: bool = False, deblock: bool = True
 ) -> Iterator[Decoded]:
     """Yields each wanted frame, and each run's last. One that is damaged gives way to the next that is not.
 
@@ -48,8 +48,7 @@ def decode_runs(
     """
     media.check_unchanged()
     scaler = VideoReformatter()
-    with open_container(media.path) as container:
-        stream = cast(av.VideoStream, container.streams[media.video_stream or 0])
+    with open_video(media) as (container, stream):
         stream.codec_context.thread_count = 1  # Whole runs in parallel waste less than threads do.
         if not deblock:
             stream.codec_context.options = {"skip_loop_filter": "all"}
@@ -57,8 +56,10 @@ def decode_runs(
             waiting = deque(sorted({*run.wanted, run.last}))
             changes: dict[int, float] = {}
             previous = None
-            for stamp, frame in _frames(media, container, stream, run, hurry):
-                sample = _brightness_sample(frame)
+            for stamp, frame in decode(media, stream, _packets_of(run, media, container, stream, hurry)):
+                if stamp < run.keyframe:
+                    continue
+                last_frame, sample = frame, _brightness_sample(frame)
                 if previous is not None and previous.shape == sample.shape and stamp <= run.last:
                     changes[stamp] = float(np.abs(sample - previous).sum() / sample.size)
                 previous = sample
@@ -71,61 +72,32 @@ def decode_runs(
                     break
             if previous is not None:  # A cut-off video holds its last picture.
                 for due in waiting:
-                    yield Decoded(due, _picture(frame, scaler, size, media.rotation), changes)
+                    yield Decoded(due, _picture(last_frame, scaler, size, media.rotation), changes)
 
 
-def _frames(
-    media: Media, container: InputContainer, stream: av.VideoStream, run: Run, hurry: bool
-) -> Iterator[tuple[int, av.VideoFrame]]:
-    codec = stream.codec_context
+def _packets_of(
+    run: DecodeRun, media: Media, container: InputContainer, stream: av.VideoStream, hurry: bool
+) -> Iterator[av.Packet]:
+    """Ends as soon as it can. With `hurry`, it tells the decoder before each packet whether to skip it."""
+    reading = packets_from(media, container, stream, run.keyframe)
+    first = next(
+        (one for one in stored_until(reading, run.keyframe) if stamp_of(one, media) == run.keyframe), None
+    )
+    if first is None:
+        return
     in_turn = lacks_show_times(media)
     needed = {*run.wanted, run.last}
-    stamps: deque[int] = deque()
-    for packet in chain(_packets_from(media, container, stream, run.keyframe), [None]):
-        if packet is not None:
-            stamps.append(packet.dts or 0)
-            needed.discard(packet.pts)
-            is_wanted = packet.pts == run.last or packet.pts in run.wanted
-            codec.skip_frame = "NONREF" if hurry and not in_turn and not is_wanted else "DEFAULT"
-        frames = _decode(codec, packet)
-        # Flushing hands over at once the frames that the decoder holds back to put them in order.
-        finished = packet is not None and not in_turn and not needed and _nothing_earlier_follows(packet, run)
-        for frame in frames + (_decode(codec, None) if finished else []):
-            stamp = stamps.popleft() if in_turn and stamps else frame.pts
-            if stamp is not None and stamp >= run.keyframe:
-                yield stamp, frame
-        if finished:
+    for packet in chain([first], reading):
+        needed.discard(packet.pts)
+        is_wanted = packet.pts == run.last or packet.pts in run.wanted
+        stream.codec_context.skip_frame = "NONREF" if hurry and not in_turn and not is_wanted else "DEFAULT"
+        yield packet
+        if not in_turn and not needed and _nothing_earlier_follows(packet, run):
             return
 
 
-def _nothing_earlier_follows(packet: av.Packet, run: Run) -> bool:
+def _nothing_earlier_follows(packet: av.Packet, run: DecodeRun) -> bool:
     return run.last == run.keyframe or (packet.dts is not None and packet.dts >= run.last)
-
-
-def _decode(codec: av.VideoCodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
-    try:
-        return codec.decode(packet)
-    except av.FFmpegError:
-        return []
-
-
-def _packets_from(
-    media: Media, container: InputContainer, stream: av.VideoStream, keyframe: int
-) -> Iterator[av.Packet]:
-    """Seeks ever earlier until it lands before the keyframe, since some containers seek only roughly."""
-    second = round(1 / (stream.time_base or 1))
-    for seconds_early in (0, 1, 4, 30, 300, media.duration + 60):
-        with suppress(av.FFmpegError):
-            container.seek(keyframe - round(seconds_early * second), stream=stream)
-        stream.codec_context.flush_buffers()
-        reading = packets(container, stream)
-        for packet in reading:
-            # After a seek, an MPEG program stream gives its first packets other packets' times.
-            if stamp_of(packet, media) == keyframe and (packet.is_keyframe or media.container != "mpeg"):
-                return chain([packet], reading)
-            if packet.dts is not None and packet.dts > keyframe:
-                break
-    return iter(())
 
 
 def _brightness_sample(frame: av.VideoFrame) -> np.ndarray:

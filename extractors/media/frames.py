@@ -11,7 +11,7 @@ import numpy as np
 
 from extractors.cache import Cache, fingerprint
 from extractors.errors import InputError
-from extractors.media.decoding import Run, decode_runs
+from extractors.media.decoding import DecodeRun, decode_runs
 from extractors.media.probe import Media, damaged, open_container, packets
 from extractors.media.timeline import Timeline, read_timeline
 from extractors.runtime.worker import WorkerError, run_isolated
@@ -107,7 +107,7 @@ def read_with_pyav(media: Media, timeline: Timeline, frames: np.ndarray, size: t
     return np.stack([found.get(stamp, black) for stamp in timeline.stamps[frames].tolist()])
 
 
-def runs_to(timeline: Timeline, frames: np.ndarray) -> list[Run]:
+def runs_to(timeline: Timeline, frames: np.ndarray) -> list[DecodeRun]:
     keyframes = timeline.keyframe_before(frames)
     groups = {key: timeline.stamps[frames[keyframes == key]].tolist() for key in np.unique(keyframes)}
-    return [Run(int(timeline.stamps[key]), tuple(stamps), stamps[-1]) for key, stamps in groups.items()]
+    return [DecodeRun(int(timeline.stamps[key]), tuple(stamps), stamps[-1]) for key, stamps in groups.items()]

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from extractors.encoders.picture import PictureEncoder
-from extractors.media.decoding import Run, decode_runs
+from extractors.media.decoding import DecodeRun, decode_runs
 from extractors.media.frames import load_timeline
 from extractors.media.probe import Media, damaged
 from extractors.media.timeline import (
@@ -185,7 +185,8 @@ class Chunks:
         stamps, changes = self.timeline.stamps, self.store.changes
         merged = _merge(spans)
         runs = [
-            Run(int(stamps[key]), self._stamps_within(key, last), int(stamps[last])) for key, last in merged
+            DecodeRun(int(stamps[key]), self._stamps_within(key, last), int(stamps[last]))
+            for key, last in merged
         ]
         starts = np.array([key for key, _ in merged])
         reached, began = 0, time.monotonic()

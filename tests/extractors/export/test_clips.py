@@ -98,7 +98,7 @@ def test_a_late_cut_is_in_step_and_reads_no_more_than_an_early_one(tmp_path, mon
             yield packet
 
     for module in ("seeking", "audio"):
-        monkeypatch.setattr(f"extractors.{module}.packets", counted)
+        monkeypatch.setattr(f"extractors.media.{module}.packets", counted)
     for start in (5.55, 22.55):
         read.append(0)
         list(write_clip(source, [(start, start + 1)], CLIP_FORMS[".mp4"], tmp_path / "clip.mp4"))
