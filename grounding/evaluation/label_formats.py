@@ -9,9 +9,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-import chardet
-
 from extractors.errors import InputError
+from extractors.text.encoding import decode_text
 
 MAX_BYTES = 500_000_000
 """The largest such file, TVR's subtitles, has about 100 MB."""
@@ -35,12 +34,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"There is no file {path}; check the name.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is over the limit of {MAX_BYTES / 1e6:g} MB; split it.")
-    data = path.read_bytes()
-    guess = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES, prefer_superset=True
-    )
-    text = data.decode(guess["encoding"] or "utf-8", errors="replace")
-    return re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff")
+    return re.sub(r"\r\n?", "\n", decode_text(path.read_bytes())).removeprefix("\ufeff")
 
 
 def json_records(text: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-import chardet
 from pysubs2.formats.subrip import SubripFormat
 
 from extractors.environment import number
@@ -18,6 +17,7 @@ from extractors.media.probe import Media
 from extractors.media.tracks import TrackChoice, choose_track
 from extractors.runtime.worker import WorkerError, run_isolated
 from extractors.text.cue import Cue
+from extractors.text.encoding import decode_text
 from extractors.text.subtitles.embedded import read_track
 from extractors.text.subtitles.parsing import parse_events, plain_cues
 
@@ -78,10 +78,7 @@ def read_subtitles(path: str | Path, *, max_bytes: int | None = None) -> list[Cu
             f"{path.name} is over the limit of {max_bytes / 1e6:g} MB for subtitles: "
             "save it as SRT, without fonts or pictures."
         )
-    guess = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=max_bytes, prefer_superset=True
-    )
-    events = parse_events(data.decode(guess["encoding"] or "utf-8", errors="replace"))
+    events = parse_events(decode_text(data))
     if not events:
         raise InputError(
             f"{path.name} holds no timed text: give an SRT, WebVTT or ASS file with subtitles in it."
