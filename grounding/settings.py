@@ -1,48 +1,44 @@
 """Turns a section of a recipe or a checkpoint into a dataclass, and says what is wrong with it."""
 
-import math
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import MISSING, fields
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    PlainValidator,
+    StrictInt,
+    ValidationError,
+    create_model,
+)
 
 from extractors.errors import InputError
 
 Settings = TypeVar("Settings")
 Choice = TypeVar("Choice")
 
-DESCRIPTIONS = {
-    bool: "true or false",
-    int: "a whole number from 0 up",
-    float: "a number",
-    str: "text",
-    Path: "a path",
-    NoneType: "null",
-}
-
 
 def read_settings(kind: type[Settings], values: Mapping[str, Any], section: str) -> Settings:
-    hints = get_type_hints(kind)
-    known = {field.name: field for field in fields(kind)}  # type: ignore[arg-type]
-    refuse_unknown(values, known, f"{section}.")
-    for name, field in known.items():
-        if field.default is field.default_factory is MISSING and name not in values:
-            raise InputError(
-                f"The setting {section}.{name} is needed; add {section}.{name}=... to the command."
-            )
-    converted = {}
-    for name, value in values.items():
-        try:
-            converted[name] = _convert(value, hints[name])
-        except (TypeError, ValueError):
-            raise InputError(
-                f"{section}.{name} is {value!r}, but must be {_describe(hints[name])}."
-            ) from None
+    """`kind` is a plain dataclass. Its `__post_init__` may raise a ValueError that starts with a name."""
+    model = _model(cast(type, kind))
+    refuse_unknown(values, model.model_fields, f"{section}.")
     try:
-        return kind(**converted)
+        checked = model.model_validate(values)
+        return kind(**{name: getattr(checked, name) for name in values})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = f"{section}.{fault['loc'][0]}"
+        if fault["type"] == "missing":
+            raise InputError(f"The setting {name} is needed; add {name}=... to the command.") from None
+        wanted = fault["msg"].rpartition("should ")[2].partition(", unable to")[0]
+        raise InputError(f"{name} is {values[str(fault['loc'][0])]!r}, but must {wanted}.") from None
     except ValueError as error:
         raise InputError(f"{section}.{error}.") from None
 
@@ -62,39 +58,38 @@ def choose(table: Mapping[str, Choice], name: Any, setting: str) -> Choice:
     return table[name]
 
 
-def _convert(value: Any, hint: Any) -> Any:
-    origin, options = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
-        for option in options:
-            with suppress(TypeError, ValueError):
-                return _convert(value, option)
-    elif origin is Literal:
-        if value in options:
-            return value
-    elif origin in (list, tuple):
-        items = value if isinstance(value, list | tuple) else [value]
-        return origin(_convert(item, options[0]) for item in items)
-    elif hint is float:
-        # YAML reads 1e-4 as text.
-        if not isinstance(value, bool) and math.isfinite(float(value)):
-            return float(value)
-    elif hint is Path:
-        if type(value) in (str, int) or isinstance(value, Path):
-            return Path(str(value)).expanduser()
-    elif hint is int:
-        if type(value) is int and value >= 0:
-            return value
-    elif hint is Any or isinstance(value, origin or hint):
-        return value
-    raise ValueError(value)
+@cache
+def _model(kind: type) -> type[BaseModel]:
+    """Only checks: the defaults stay with the dataclass."""
+    hints = get_type_hints(kind, include_extras=True)
+    needed = {field.name: field.default is field.default_factory is MISSING for field in fields(kind)}
+    checks: dict[str, Any] = {name: (_checked(hints[name]), ... if needed[name] else None) for name in needed}
+    return create_model(kind.__name__, **checks)
 
 
-def _describe(hint: Any) -> str:
-    origin, options = get_origin(hint), get_args(hint)
-    if origin is Literal:
-        return f"one of {', '.join(map(str, options))}"
+def _checked(hint: Any) -> Any:
+    """What each plain type means in a setting, so that no dataclass has to import pydantic."""
+    origin, parts = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
-        return " or ".join(map(_describe, options))
+        return Union[tuple(map(_checked, parts))]  # noqa: UP007
+    if origin is Annotated:
+        return Annotated[(_checked(parts[0]), *parts[1:])]
     if origin in (list, tuple):
-        return f"a list, each item {_describe(options[0])}"
-    return DESCRIPTIONS.get(hint, "a mapping")
+        items = tuple(map(_checked, parts))
+        return Annotated[origin[items], BeforeValidator(_listed)]
+    return {
+        int: Annotated[StrictInt, Field(ge=0)],
+        float: Annotated[FiniteFloat, BeforeValidator(str)],  # As text, true is no number.
+        Path: Annotated[Path, PlainValidator(_path)],
+    }.get(hint, hint)
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _path(value: Any) -> Path:
+    """YAML makes a number of a folder named 2024."""
+    if isinstance(value, bool) or not isinstance(value, str | int | Path):
+        raise ValueError("Input should be a path")
+    return Path(str(value)).expanduser()

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from extractors.errors import InputError
 from grounding.settings import read_settings, refuse_unknown
@@ -14,40 +15,31 @@ from grounding.settings import read_settings, refuse_unknown
 RECIPES = Path(__file__).parents[1] / "recipes"
 SECTIONS = ("network", "data", "training")
 
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSettings:
-    epochs: int = 20
-    batch_size: int = 32
+    epochs: PositiveInt = 20
+    batch_size: PositiveInt = 32
     """Over all processes together, so that adding GPUs changes no hyper-parameter."""
-    learning_rate: float = 1e-3
-    weight_decay: float = 0.0
+    learning_rate: PositiveFloat = 1e-3
+    weight_decay: NonNegativeFloat = 0.0
     schedule: Literal["constant", "cosine", "halving"] = "constant"
-    halve_every: int = 10
+    halve_every: PositiveInt = 10
     """In epochs."""
-    warmup: float = 0.0
+    warmup: Fraction = 0.0
     """The share of the run over which the learning rate rises from zero."""
-    max_gradient_norm: float | None = None
-    averaging: float | None = None
+    max_gradient_norm: NonNegativeFloat | None = None
+    averaging: Fraction | None = None
     """The decay, per step, of a moving average of the weights, which is then what is validated and kept."""
-    length_pool: int = 1
+    length_pool: PositiveInt = 1
     """This many batches are drawn together and regrouped by length, to spend less on padding."""
     keep: Literal["best", "last"] = "best"
     """The best epoch is the one with the highest validation mIoU."""
     precision: Literal["no", "fp16", "bf16"] = "no"
     """Mixed precision."""
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "learning_rate", "halve_every", "length_pool"):
-            if getattr(self, name) <= 0:
-                raise ValueError(f"{name} must be above 0")
-        for name in ("warmup", "averaging"):
-            if not 0 <= (getattr(self, name) or 0) < 1:
-                raise ValueError(f"{name} must be from 0 to below 1")
-        for name in ("weight_decay", "max_gradient_norm"):
-            if (getattr(self, name) or 0) < 0:
-                raise ValueError(f"{name} must not be negative")
 
 
 @dataclass(frozen=True)

@@ -205,11 +205,11 @@ def test_new_labels_are_not_mistaken_for_a_finished_run(tmp_path):
         (["fine-tune"], "--from"),
         (["gmu-small", "epochs"], "not an override"),
         (["gmu-small", "training.epoch=3"], "did you mean training.epochs?"),
-        (["gmu-small", "training.epochs=many"], "must be a whole number"),
-        (["gmu-small", "training.batch_size=0"], "training.batch_size must be above 0"),
-        (["gmu-small", "training.max_gradient_norm=-1"], "must not be negative"),
+        (["gmu-small", "training.epochs=many"], "must be a valid integer"),
+        (["gmu-small", "training.batch_size=0"], "training.batch_size is 0, but must be greater than 0"),
+        (["gmu-small", "training.max_gradient_norm=-1"], "greater than or equal to 0"),
         (["gmu-small", "network.late_kernel=4"], "network.late_kernel must be odd"),
-        (["pearl-small", "network.fusion=sum"], "one of lstm, dense, add, add_dense"),
+        (["pearl-small", "network.fusion=sum"], "'lstm', 'dense', 'add' or 'add_dense'"),
     ],
 )
 def test_mistakes_get_one_sentence(words, message, tmp_path, capsys):
