@@ -33,7 +33,9 @@ def main() -> None:
     random = np.random.default_rng(0)
     photos = [Image.fromarray(getattr(data, name)()).convert("RGB") for name in PHOTOS]
     strip = np.concatenate([like_a_video_frame(photo, random) for photo in photos])
-    Image.fromarray(strip).save(Path(__file__).parents[1] / "extractors/encoders/calibration.jpg", quality=88)
+    Image.fromarray(strip).save(
+        Path(__file__).parents[1] / "extractors/encoders/int8/calibration.jpg", quality=88
+    )
 
 
 if __name__ == "__main__":

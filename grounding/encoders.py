@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from extractors.encoders.default import picture_encoder, zerogpu_picture_encoder
 from extractors.encoders.picture import PictureEncoder
+from extractors.errors import ModelError
 from extractors.progress import Progress, silent
 from extractors.runtime.device import ON_ZEROGPU, choose_device
 
@@ -30,6 +32,13 @@ class Encoders:
         """The one that indexes a video. On ZeroGPU, whoever opens the video lends it their quota."""
         return zerogpu_picture_encoder(borrows=True) if ON_ZEROGPU else self.pictures
 
+    def check(self, pipeline: Mapping[str, Any]) -> None:
+        """Refuses a checkpoint that was trained on other encoders' embeddings. It downloads nothing."""
+        if "pictures" in pipeline and not self.pictures.recognizes(pipeline["pictures"]):
+            raise _other_weights("picture", pipeline["pictures"])
+        if "words" in pipeline and not self.sentences.recognizes(pipeline["words"]):
+            raise _other_weights("sentence", pipeline["words"])
+
     @property
     def whisper(self) -> Whisper:
         from extractors.text.speech.whisper import Whisper
@@ -45,3 +54,10 @@ class Encoders:
         with self._making:
             self._sentences = self._sentences or Sentences(self.device, self.progress)
         return self._sentences
+
+
+def _other_weights(kind: str, recorded: str) -> ModelError:
+    return ModelError(
+        f"The checkpoint was trained with another {kind} encoder ({recorded}) than the one at hand; "
+        "set or unset SCRUBLESS_MODELS to use that one, or train again."
+    )

@@ -95,10 +95,13 @@ class Finder:
 
     def _auto(self) -> Grounder:
         """GMU for the picture alone, where it measures best, and PEARL once words come into it."""
-        return SpokenGrounder(Checkpoint.load("pearl"), self.encoders, pictures=self.grounder("gmu"))
+        pearl = Checkpoint.load("pearl")
+        self.encoders.check(pearl.pipeline)
+        return SpokenGrounder(pearl, self.encoders, pictures=self.grounder("gmu"))
 
     def _build(self, checkpoint: Checkpoint) -> Grounder:
         kind = checkpoint.pipeline.get("kind")
         if kind not in PIPELINES:
             raise ModelError(f"The checkpoint needs a pipeline, {kind!r}, that this version lacks; upgrade.")
+        self.encoders.check(checkpoint.pipeline)
         return resolve_name(PIPELINES[kind])(checkpoint, self.encoders)

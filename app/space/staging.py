@@ -20,7 +20,7 @@ DATA = [
     "assets/*.py",
     "assets/CREDITS.txt",
     *(f"assets/example.{suffix}" for suffix in ("mp4", "srt", "jsonl")),
-    "extractors/encoders/calibration.jpg",
+    "extractors/encoders/int8/calibration.jpg",
     "grounding/checkpoints/gmu.safetensors",
     "grounding/checkpoints/pearl.safetensors",
     "grounding/training/data/seen/bank.txt",

@@ -1,6 +1,7 @@
 """The one place that says which picture encoder is used."""
 
-from extractors.encoders.picture import PictureEncoder, Precision
+from extractors.encoders.picture import PictureEncoder
+from extractors.encoders.precision import Precision
 from extractors.encoders.siglip.encoder import MODEL, Siglip
 from extractors.progress import Progress, silent
 

@@ -46,18 +46,19 @@ class HubModel:
         if own := self._own_folder():
             from extractors.cache import digest, fingerprint
 
-            return self._canonical(digest([fingerprint(own / file) for file in self.files]))
+            return self.canonical(digest([fingerprint(own / file) for file in self.files]))
         return self._published
 
     def recognizes(self, identity: str) -> bool:
-        """Whether a recorded identity names these weights. Format 1 may name the published ones by digest."""
-        return self._canonical(identity) == self.identity()
+        """Whether a recorded identity names these weights."""
+        return self.canonical(identity) == self.identity()
 
     @property
     def _published(self) -> str:
         return f"{self.repo}@{self.revision}"
 
-    def _canonical(self, identity: str) -> str:
+    def canonical(self, identity: str) -> str:
+        """Format 1 named a folder's copy of the published weights by its digest."""
         return self._published if identity == self.content else identity
 
     def _own_folder(self) -> Path | None:

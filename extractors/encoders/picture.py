@@ -1,11 +1,9 @@
 """What the search asks of a model that puts pictures and sentences in one space."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
-
-Precision = Literal["int8", "fp16", "fp32"]
 
 
 class RegionEncoder(Protocol):

@@ -65,6 +65,9 @@ class Sentences:
     def settings(self) -> dict[str, str]:
         return {"weights": MODEL.identity(), "precision": str(self.precision)}
 
+    def recognizes(self, identity: str) -> bool:
+        return MODEL.recognizes(identity)
+
     def load(self) -> None:
         """Downloads and warms up now, where the first search would otherwise."""
         self.embed_query("")

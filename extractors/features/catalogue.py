@@ -4,6 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from extractors.encoders.default import PICTURE_MODEL
 from extractors.errors import InputError, ModelError
 from extractors.progress import Progress, silent
 
@@ -11,7 +12,7 @@ VISUAL = {
     "resnet50": "extractors.features.resnet:ResNet",
     "resnet152": "extractors.features.resnet:ResNet",
     "i3d": "extractors.features.i3d:I3D",
-    "siglip": "extractors.features.picture_embeddings:SiglipFeatures",
+    "siglip": "extractors.features.picture_embeddings:PictureEmbeddings",
 }
 TEXT = {
     "bert": "extractors.features.bert:Bert",
@@ -31,7 +32,7 @@ def make_extractor(table: dict[str, str], spec: str, device: str = "cpu", progre
 def rebuild_extractor(record: dict[str, Any], device: str = "cpu", progress: Progress = silent) -> Any:
     """The extractor that wrote this record, and no other."""
     extractor = make_extractor(VISUAL | TEXT, f"{record['name']}={record['path'] or ''}", device, progress)
-    if extractor.identity() != record["identity"]:
+    if extractor.identity() != comparable(record["identity"]):
         raise ModelError(
             f"The {record['name']} weights at hand are not those that the checkpoint was trained with; "
             "put those back, or extract and train again."
@@ -39,8 +40,10 @@ def rebuild_extractor(record: dict[str, Any], device: str = "cpu", progress: Pro
     return extractor
 
 
-def without_paths(value: Any) -> Any:
+def comparable(value: Any) -> Any:
     """Records as they compare: the same weights are the same wherever they lie."""
     if isinstance(value, dict):
-        return {key: without_paths(item) for key, item in value.items() if key != "path"}
-    return [without_paths(item) for item in value] if isinstance(value, list) else value
+        return {key: comparable(item) for key, item in value.items() if key != "path"}
+    if isinstance(value, list):
+        return [comparable(item) for item in value]
+    return PICTURE_MODEL.canonical(value) if isinstance(value, str) else value

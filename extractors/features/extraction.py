@@ -14,7 +14,7 @@ import numpy as np
 
 from extractors.cache import digest, fingerprint
 from extractors.errors import InputError
-from extractors.features.catalogue import rebuild_extractor, without_paths
+from extractors.features.catalogue import comparable, rebuild_extractor
 from extractors.features.extractor import TextExtractor, VisualExtractor
 from extractors.features.feature_files import FeatureFile
 from extractors.folders import VIDEO_SUFFIXES, list_files
@@ -82,7 +82,7 @@ class Extraction:
         videos = videos.absolute()
         if not (paths := list_files(videos, VIDEO_SUFFIXES)):
             raise InputError(f"{videos} holds no videos; name a folder that does.")
-        record = without_paths(self.record)  # Missing weights end the run here, before any video is blamed.
+        record = comparable(self.record)  # Missing weights end the run here, before any video is blamed.
         pending = []
         for done, path in enumerate(paths):
             progress("Checking", done / len(paths))
@@ -90,7 +90,7 @@ class Extraction:
             target = out / f"{name}.npz"
             try:
                 earlier = FeatureFile.load(target) if target.exists() else None
-                if earlier and without_paths(earlier.made_by) != record:
+                if earlier and comparable(earlier.made_by) != record:
                     raise InputError(f"{target} holds features from other extractors; choose another folder.")
                 cues = self._cues(path, name, subtitles)
                 if earlier and earlier.content == _content(path, cues):

@@ -70,12 +70,16 @@ class VisualExtractor(Extractor):
     frames = 1
     """In each sample, spread evenly over its time."""
 
+    @property
+    def side(self) -> int:
+        return FRAME_SIZE
+
     @abstractmethod
     def embed(self, samples: np.ndarray) -> np.ndarray:
-        """(n, frames, 224, 224, 3) uint8 RGB -> (n, width)"""
+        """(n, frames, side, side, 3) uint8 RGB -> (n, width)"""
 
     def settings(self) -> dict[str, Any]:
-        return {"rate": self.rate, "frames": self.frames, "size": FRAME_SIZE}
+        return {"rate": self.rate, "frames": self.frames, "size": self.side}
 
     def cache_key(self) -> dict[str, Any]:
         return {"extractor": self.name, **self.identity()}
@@ -93,7 +97,7 @@ class VisualExtractor(Extractor):
         for first in range(0, len(times), size):
             if not (chunk := cache.load(content, key, str(first))):
                 wanted = np.minimum(times[first : first + size, None] + offsets, media.duration)
-                frames = read_frames(media, wanted.ravel(), (FRAME_SIZE, FRAME_SIZE))
+                frames = read_frames(media, wanted.ravel(), (self.side, self.side))
                 samples = frames.reshape(*wanted.shape, *frames.shape[1:])
                 chunk = {"features": self.embed(samples).astype(np.float16)}
                 cache.save(content, key, str(first), chunk)

@@ -1,18 +1,22 @@
-"""SigLIP 2's embeddings as raw features, for the papers' networks."""
+"""The picture encoder's embeddings as raw features, for the papers' networks."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from extractors.encoders.siglip.encoder import WIDTH, Siglip
+from extractors.encoders.default import picture_encoder
+from extractors.encoders.picture import PictureEncoder
 from extractors.errors import InputError
 from extractors.features.extractor import VisualExtractor
 
 
-class SiglipFeatures(VisualExtractor):
+class PictureEmbeddings(VisualExtractor):
     rate = 1.0
-    width = WIDTH
+
+    @property
+    def width(self) -> int:
+        return self._model.width
 
     def identity(self) -> dict[str, Any]:
         """Without the precision, so that what is trained on a GPU's features runs on a CPU's."""
@@ -21,11 +25,15 @@ class SiglipFeatures(VisualExtractor):
     def cache_key(self) -> dict[str, Any]:
         return super().cache_key() | self._model.settings
 
+    @property
+    def side(self) -> int:
+        return self._model.side
+
     def embed(self, samples: np.ndarray) -> np.ndarray:
         return self._model.embed_images(samples[:, 0])
 
     @cached_property
-    def _model(self) -> Siglip:
+    def _model(self) -> PictureEncoder:
         if self.path:
-            raise InputError("siglip takes no path; to use your own copy of it, set SCRUBLESS_MODELS.")
-        return Siglip(self.device, self.progress)
+            raise InputError(f"{self.name} takes no path; to use your own copy of it, set SCRUBLESS_MODELS.")
+        return picture_encoder(self.device, self.progress)

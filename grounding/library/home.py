@@ -44,10 +44,10 @@ def check(folder: Path) -> bool:
         marker = json.loads((folder / MARKER).read_bytes())
         if marker["format"] > FORMAT:
             raise InputError(f"The library {folder} was made by a newer Scrubless; upgrade to use it.")
-        made_by = marker["models"]
-    except (ValueError, KeyError, TypeError):
+        pictures, lines = (marker["models"].get(name, "") for name in ("pictures", "lines"))
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / MARKER} is damaged; restore it, or index into a new folder.") from None
-    if made_by != models():
+    if not (picture_encoder().recognizes(pictures) and sentences.MODEL.recognizes(lines)):
         raise InputError(
             f"The library {folder} was made with other model weights (see its {MARKER}); "
             "use those, or index into a new folder."

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from extractors.errors import InputError
-from extractors.features.catalogue import without_paths
+from extractors.features.catalogue import comparable
 from extractors.features.extractor import TextExtractor
 from extractors.text.cue import Cue
 from extractors.vectors import unit
@@ -133,12 +133,12 @@ def embed_subtitles(
 def check_features(features: Features, pipeline: Pipeline, name: str) -> None:
     """Features of the right width from another extractor would give answers that only look right."""
     found, wanted = (
-        made_by and without_paths([made_by["visual"], made_by["step_seconds"]])
+        made_by and comparable([made_by["visual"], made_by["step_seconds"]])
         for made_by in (features.made_by, pipeline.made_by)
     )
     embedded_by = features.made_by and features.subtitles is not None and features.made_by["text"]
     if pipeline.subtitles == "embedded" and embedded_by:
-        found, wanted = [found, without_paths(embedded_by)], [wanted, without_paths(pipeline.text)]
+        found, wanted = [found, comparable(embedded_by)], [wanted, comparable(pipeline.text)]
     if found != wanted:
         raise InputError(
             f"The features of {name} are {describe(features.made_by)}, but the model needs exactly those "

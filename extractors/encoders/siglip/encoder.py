@@ -1,11 +1,9 @@
 """SigLIP 2: pictures and sentences as unit vectors in one space. Everything loads on first use."""
 
 import json
-import platform
 import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -13,9 +11,10 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from extractors.encoders.hub import HubModel
-from extractors.encoders.picture import Precision, RegionEncoder
+from extractors.encoders.picture import RegionEncoder
+from extractors.encoders.precision import Precision, choose_precision
 from extractors.encoders.siglip.regions import RegionPool
-from extractors.errors import InputError, ModelError
+from extractors.errors import ModelError
 from extractors.progress import Progress, silent
 from extractors.runtime.device import PARALLEL
 from extractors.vectors import unit
@@ -50,13 +49,8 @@ class Siglip:
     def __init__(
         self, device: str = "cpu", progress: Progress = silent, *, precision: Precision | None = None
     ) -> None:
-        has_openvino = platform.machine() in ("x86_64", "AMD64") and find_spec("openvino") is not None
-        allowed = ["fp16", "fp32"] if device != "cpu" else ["int8", "fp32"] if has_openvino else ["fp32"]
-        if precision and precision not in allowed:
-            raise InputError(
-                f"SigLIP 2 cannot run in {precision} on {device}; choose {' or '.join(allowed)}."
-            )
-        self.device, self.progress, self.precision = device, progress, precision or allowed[0]
+        self.device, self.progress = device, progress
+        self.precision = choose_precision("SigLIP 2", device, precision)
         self._towers: Towers | None = None
         self._lock = threading.RLock()
         self._remembered_query = lru_cache(REMEMBERED_QUERIES)(self._embed_query)
@@ -134,9 +128,9 @@ class Siglip:
 
     def _load_towers(self) -> Towers:
         if self.precision == "int8":
-            from extractors.encoders.siglip.openvino_towers import OpenVinoTowers
+            from extractors.encoders.siglip.openvino_towers import SiglipTowers
 
-            return OpenVinoTowers(self._folder, json.dumps(self.settings), self.progress)
+            return SiglipTowers(self._folder, json.dumps(self.settings), self.progress)
         from extractors.encoders.siglip.torch_towers import TorchTowers
 
         return TorchTowers(self._folder, self.device, self.precision)

@@ -1,3 +1,4 @@
+import platform
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,6 @@ from PIL import Image
 from skimage import data
 from transformers import SiglipModel
 
-from extractors.encoders.siglip import encoder as siglip_module
 from extractors.encoders.siglip.encoder import MODEL, Siglip
 from extractors.encoders.siglip.torch_towers import TorchTowers
 from extractors.errors import InputError, ModelError
@@ -50,7 +50,7 @@ def test_the_default_towers_are_close_to_the_published_model(siglip, pictures, p
 
 
 def test_without_openvino_torch_gives_the_published_model(pictures, published, monkeypatch):
-    monkeypatch.setattr(siglip_module.platform, "machine", lambda: "arm64")
+    monkeypatch.setattr(platform, "machine", lambda: "arm64")
     siglip = Siglip()
     assert siglip.settings["precision"] == "fp32"
     assert siglip.embed_images(pictures[:1]) == pytest.approx(published[0][:1], abs=1e-4)

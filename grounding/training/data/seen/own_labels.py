@@ -44,7 +44,9 @@ def window_around(
 def training_data(request: DataRequest) -> TrainingData:
     assert request.base is not None
     data = read_settings(LabelledVideos, request.settings, "data")
-    grounder = PictureGrounder(request.base, Encoders(request.device, request.progress))
+    encoders = Encoders(request.device, request.progress)
+    encoders.check(request.base.pipeline)
+    grounder = PictureGrounder(request.base, encoders)
     report = Report(data.labels.name)
 
     def cases(labels: Sequence[Label]) -> list[LabelledEvidence]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from extractors.encoders.siglip.int8 import Int8Linear
+from extractors.encoders.int8.layers import Int8Linear
 
 on_x86_linux = pytest.mark.skipif(
     platform.machine() != "x86_64" or platform.system() != "Linux", reason="int8"
@@ -24,15 +24,15 @@ def test_both_forms_compute_the_layer(narrow):
 
 @on_x86_linux
 def test_the_narrow_form_does_not_overflow_on_its_largest_input():
-    from extractors.encoders.siglip.convert import _to_openvino, compile_tower
+    from extractors.encoders.int8.convert import compile_tower, to_openvino
 
     layer = Int8Linear(torch.ones(64, 64), torch.zeros(64), torch.zeros(64), torch.ones(64), 0.5, True, False)
-    compiled = compile_tower(_to_openvino(layer, [1, 16, 64]))
+    compiled = compile_tower(to_openvino(layer, [1, 16, 64]))
     assert compiled(torch.ones(1, 16, 64).numpy())[0] == pytest.approx(64, rel=0.05)
 
 
 @on_x86_linux
 def test_only_a_processor_with_vnni_gets_all_eight_bits():
-    from extractors.encoders.siglip.convert import products_overflow
+    from extractors.encoders.int8.convert import products_overflow
 
     assert products_overflow() or "vnni" in Path("/proc/cpuinfo").read_text()

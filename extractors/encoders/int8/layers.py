@@ -1,6 +1,6 @@
-"""Rewrites the image tower's linear layers so that OpenVINO runs them in 8-bit integers.
+"""Rewrites a vision transformer's linear layers so that OpenVINO runs them in 8-bit integers.
 
-Plain rounding ruins this network, because a few channels are hundreds of times larger than the rest. So the
+Plain rounding ruins such a network, because a few channels are hundreds of times larger than the rest. So the
 wildest neurons of each MLP stay in floating point, and elsewhere each channel is centred and hands part of
 its range to the weights (SmoothQuant, Xiao et al. 2023).
 
@@ -13,7 +13,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.models.siglip.modeling_siglip import SiglipAttention, SiglipMLP
 
 FLOAT_NEURONS = 32
 SMOOTHING = {"after_norm": 0.75, "after_attention": 0.5, "after_gelu": 0.5}
@@ -73,7 +72,7 @@ class Int8Linear(nn.Module):
 class Int8Attention(nn.Module):
     """The projections are integer; the attention itself stays in floating point."""
 
-    def __init__(self, attention: SiglipAttention, ranges: Ranges, narrow: bool) -> None:
+    def __init__(self, attention: Any, ranges: Ranges, narrow: bool) -> None:
         super().__init__()
         inward = [attention.q_proj, attention.k_proj, attention.v_proj]
         weight, bias = torch.cat([part.weight for part in inward]), torch.cat([part.bias for part in inward])
@@ -92,7 +91,7 @@ class Int8Attention(nn.Module):
 
 
 class Int8Mlp(nn.Module):
-    def __init__(self, mlp: SiglipMLP, ranges: Ranges, narrow: bool) -> None:
+    def __init__(self, mlp: Any, ranges: Ranges, narrow: bool) -> None:
         super().__init__()
         up, down = mlp.fc1, mlp.fc2
         low, high = ranges[down]

@@ -1,0 +1,84 @@
+"""A model's towers in OpenVINO. Once prepared, they need no torch."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import ClassVar
+
+import numpy as np
+
+from extractors.cache import Cache, digest
+from extractors.errors import ModelError
+from extractors.progress import Progress
+from extractors.runtime.device import PARALLEL
+from extractors.runtime.prepared import Converter, prepare_once
+from extractors.runtime.worker import WorkerError
+
+# OpenVINO reports every import to Intel, unless this module of its own is missing.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+import openvino as ov  # noqa: E402
+
+_FIRST_INFERENCE = threading.Lock()
+"""OpenVINO's bindings set themselves up in the first inference, and deadlock if two threads are in it."""
+
+
+class OpenVinoTowers:
+    """Every row runs alone, on one of several streams, so its result cannot depend on its batch."""
+
+    name: ClassVar[str]
+    """Begins the name of the prepared folder."""
+    title: ClassVar[str]
+    convert: ClassVar[Converter]
+    """Writes TOWER.xml for each tower."""
+
+    def __init__(self, weights: Path, identity: str, progress: Progress) -> None:
+        machine = [ov.__version__, ov.Core().get_property("CPU", "FULL_DEVICE_NAME")]
+        self.folder = Cache().models / f"{self.name}-{digest([identity, machine])}"
+        task = f"Preparing {self.title} for this processor (first run only)"
+        try:
+            prepare_once(self.folder, type(self).convert, weights, task, progress)
+        except (OSError, WorkerError) as error:
+            raise ModelError(
+                f"Could not prepare {self.title} in {self.folder.parent}; it needs 1 GB of disk there and "
+                "3 GB of memory (SCRUBLESS_CACHE moves the folder)."
+            ) from error
+        except RuntimeError as error:
+            raise ModelError(
+                f"OpenVINO cannot run {self.title} on this machine; `pip uninstall openvino` makes torch "
+                "run it."
+            ) from error
+        self._requests: dict[str, SimpleQueue[ov.InferRequest]] = {}
+        self._locks: dict[str, threading.Lock] = {}
+        self._threads = ThreadPoolExecutor(PARALLEL, self.name)
+
+    def run(self, tower: str, rows: np.ndarray) -> np.ndarray:
+        return np.stack(list(self._threads.map(partial(self.run_row, tower), rows)))
+
+    def run_row(self, tower: str, row: np.ndarray) -> np.ndarray:
+        idle = self._load(tower, row.shape)
+        request = idle.get()
+        try:
+            return request.infer([row[None].astype(np.float32)])[0][0]
+        finally:
+            idle.put(request)
+
+    def _load(self, tower: str, shape: tuple[int, ...]) -> "SimpleQueue[ov.InferRequest]":
+        with self._locks.setdefault(tower, threading.Lock()):
+            if tower not in self._requests:
+                model = ov.Core().read_model(self.folder / f"{tower}.xml")
+                model.reshape([1, *shape])  # With a free shape, results would change with what ran before.
+                compiled = compile_tower(model)
+                with _FIRST_INFERENCE:
+                    compiled(np.zeros((1, *shape), np.float32))
+                self._requests[tower] = SimpleQueue()
+                for _ in range(PARALLEL):
+                    self._requests[tower].put(compiled.create_infer_request())
+            return self._requests[tower]
+
+
+def compile_tower(model: ov.Model) -> ov.CompiledModel:
+    settings = {"PERFORMANCE_HINT": "THROUGHPUT", "NUM_STREAMS": PARALLEL, "ENABLE_CPU_PINNING": False}
+    return ov.Core().compile_model(model, "CPU", settings)
