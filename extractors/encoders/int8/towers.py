@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -14,7 +16,7 @@ from extractors.cache import Cache, digest
 from extractors.errors import ModelError
 from extractors.progress import Progress
 from extractors.runtime.device import PARALLEL
-from extractors.runtime.prepared import Converter, prepare_once
+from extractors.runtime.prepared import prepare_once
 from extractors.runtime.worker import WorkerError
 
 # OpenVINO reports every import to Intel, unless this module of its own is missing.
@@ -25,21 +27,24 @@ _FIRST_INFERENCE = threading.Lock()
 """OpenVINO's bindings set themselves up in the first inference, and deadlock if two threads are in it."""
 
 
-class OpenVinoTowers:
+class OpenVinoTowers(ABC):
     """Every row runs alone, on one of several streams, so its result cannot depend on its batch."""
 
     name: ClassVar[str]
     """Begins the name of the prepared folder."""
     title: ClassVar[str]
-    convert: ClassVar[Converter]
-    """Writes TOWER.xml for each tower."""
+
+    @staticmethod
+    @abstractmethod
+    def convert(weights: Path, folder: Path) -> Iterator[float]:
+        """Writes TOWER.xml for each tower, and yields the fraction done. It runs in a worker."""
 
     def __init__(self, weights: Path, identity: str, progress: Progress) -> None:
         machine = [ov.__version__, ov.Core().get_property("CPU", "FULL_DEVICE_NAME")]
         self.folder = Cache().models / f"{self.name}-{digest([identity, machine])}"
         task = f"Preparing {self.title} for this processor (first run only)"
         try:
-            prepare_once(self.folder, type(self).convert, weights, task, progress)
+            prepare_once(self.folder, self.convert, weights, task, progress)
         except (OSError, WorkerError) as error:
             raise ModelError(
                 f"Could not prepare {self.title} in {self.folder.parent}; it needs 1 GB of disk there and "

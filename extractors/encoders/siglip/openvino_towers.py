@@ -8,15 +8,14 @@ import numpy as np
 from extractors.encoders.int8.towers import OpenVinoTowers
 
 
-def _convert(weights: Path, folder: Path) -> Iterator[float]:
-    from extractors.encoders.siglip.convert import convert  # Imports torch, so in the worker only.
-
-    return convert(weights, folder)
-
-
 class SiglipTowers(OpenVinoTowers):
     name, title = "siglip", "SigLIP 2"
-    convert = staticmethod(_convert)
+
+    @staticmethod
+    def convert(weights: Path, folder: Path) -> Iterator[float]:
+        from extractors.encoders.siglip.convert import convert  # Imports torch, so in the worker only.
+
+        return convert(weights, folder)
 
     def run_row(self, tower: str, row: np.ndarray) -> np.ndarray:
         if tower == "image":
