@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
 
     labels, report = read_labels(args.labels)
     warn(report)
-    scorable = any(label.windows for label in labels)
+    scorable = any(label.labelled for label in labels)
     if not scorable and not args.predictions:
         raise InputError(f"{args.labels.name} has no spans to score; keep the answers with --predictions.")
     if args.predictions:

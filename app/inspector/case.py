@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from app.inspector.corrections import Corrections
 from app.inspector.explanation import explanation_data
 from app.page.visit import Visit
@@ -18,6 +16,7 @@ from extractors.cache import digest, fingerprint
 from extractors.errors import InputError
 from grounding.evaluation.failures import outcome_of
 from grounding.evaluation.labels import Label, Window
+from grounding.evaluation.predictions import prediction_of
 from grounding.query import Query
 from grounding.video import Video
 
@@ -59,9 +58,8 @@ class Case:
             raise InputError("The search was stopped: run it again.") from None
         answer, saved = explanation.answer, self._saved(text)
         label = replace(self.label, windows=self.label.windows or saved or ())
-        windows = np.array([[moment.start, moment.end, moment.confidence] for moment in answer.moments])
         return explanation_data(explanation, label.windows) | {
-            "outcome": vars(outcome_of(windows, label, found=answer.found)) if label.windows else None,
+            "outcome": vars(outcome_of(prediction_of(answer, label), label)) if label.windows else None,
             "duration": answer.duration,
             "cues": cues_data(video.cues),
             "saved": saved,
@@ -84,7 +82,7 @@ class Case:
         if qid == self.label.qid and self.label.windows:
             # Of several true moments, only the nearest is moved.
             known = replace(self.label, windows=self._saved(query) or self.label.windows)
-            nearest = outcome_of(np.array([[start, end, 1]]), known, found=True).truth
+            nearest = outcome_of({"pred_relevant_windows": [[start, end, 1]]}, known).truth
             windows += [window for window in known.windows if window != nearest]
         label = replace(
             self.label, qid=qid, query=query, duration=self.duration, windows=tuple(sorted(windows))

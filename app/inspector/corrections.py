@@ -40,7 +40,8 @@ class Corrections:
 def json_lines(labels: Iterable[Label]) -> str:
     """In QVHighlights' format."""
     records = (
-        {"qid": label.qid, "query": label.query, "vid": label.vid, "relevant_windows": label.windows}
+        {"qid": label.qid, "query": label.query, "vid": label.vid}
+        | ({"relevant_windows": label.windows} if label.labelled else {})
         | {name: value for name in ("duration", "type") if (value := getattr(label, name))}
         for label in labels
     )

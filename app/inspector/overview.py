@@ -41,7 +41,7 @@ def overview(run: Run, rival: Run | None = None) -> Json:
     draws = labels if by_video else [replace(label, vid=str(label.qid)) for label in labels]
     start, end = blind_span(labels, durations)
     blind = [
-        measure(np.array([[start * duration, end * duration, 1]]), label)
+        measure({"pred_relevant_windows": [[start * duration, end * duration, 1]]}, label)
         for label, duration in zip(labels, durations, strict=True)
     ]
     series = {"mean": run.measures, "blind": blind} | ({"rival": rival.measures} if rival else {})
@@ -53,8 +53,8 @@ def overview(run: Run, rival: Run | None = None) -> Json:
         "headlines": HEADLINES,
         "videos": len(study.durations),
         "drawnOver": "videos" if by_video else "queries",
-        "scores": summarize(run.measures, draws),
-        "blind": {"span": [start, end], "scores": summarize(blind, labels)},
+        "scores": summarize(run.measures, draws, "videos"),
+        "blind": {"span": [start, end], "scores": summarize(blind, labels, "videos")},
         "rival": compare(run, rival, cases, draws) if rival else None,
         "kinds": KINDS,
         "lengths": LENGTHS,
@@ -141,6 +141,6 @@ def compare(run: Run, rival: Run, cases: Sequence[Json], draws: Sequence[Label])
     return {
         "name": rival.name,
         "margin": WINNING_MARGIN,
-        "scores": summarize(rival.measures, draws),
-        "difference": summarize(differences, draws),
+        "scores": summarize(rival.measures, draws, "videos"),
+        "difference": summarize(differences, draws, "videos"),
     }

@@ -17,9 +17,9 @@ from extractors.progress import Progress, silent
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.failures import Outcome, diagnose
 from grounding.evaluation.labels import Label, by_video, read_labels
-from grounding.evaluation.metrics import Prediction, measure, ranked_windows
+from grounding.evaluation.metrics import Measures, measure, ranked_windows
 from grounding.evaluation.predict import predict
-from grounding.evaluation.predictions import read_predictions
+from grounding.evaluation.predictions import Prediction, pair_with, read_predictions
 
 if TYPE_CHECKING:
     from grounding.finder import Finder
@@ -119,9 +119,9 @@ class Run:
         return [windows.tolist() for windows in ranked_windows(self._answers, self.study.labels)]
 
     @cached_property
-    def measures(self) -> list[dict[str, float]]:
-        pairs = zip(ranked_windows(self._answers, self.study.labels), self.study.labels, strict=True)
-        return [measure(windows, label) for windows, label in pairs]
+    def measures(self) -> list[Measures]:
+        pairs = zip(pair_with(self._answers, self.study.labels), self.study.labels, strict=True)
+        return [measure(*pair) for pair in pairs]
 
     @property
     def _answers(self) -> Sequence[Prediction]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from grounding.evaluation.labels import Label, Window
-from grounding.evaluation.metrics import RANKS, ROUNDING, Prediction, overlaps, ranked_windows
+from grounding.evaluation.metrics import HIT, RANKS, ROUNDING, overlaps
+from grounding.evaluation.predictions import Prediction, matches_of, pair_with, ranked_of
 from grounding.spans import iou
 
-HIT = 0.5
 GRAZE, COVER = 0.2, 0.8
 """Of the shorter span. Two spans that share less are apart; if they share more, one holds the other."""
 BLIND_STEPS = 20
@@ -38,13 +38,11 @@ class Outcome:
 
 def diagnose(predictions: Sequence[Prediction], labels: Sequence[Label]) -> list[Outcome]:
     """One outcome for each label. Every label must have a window."""
-    denied = {str(prediction["qid"]) for prediction in predictions if prediction.get("found") is False}
-    pairs = zip(ranked_windows(predictions, labels), labels, strict=True)
-    return [outcome_of(windows, label, found=str(label.qid) not in denied) for windows, label in pairs]
+    return [outcome_of(*pair) for pair in zip(pair_with(predictions, labels), labels, strict=True)]
 
 
-def outcome_of(windows: np.ndarray, label: Label, *, found: bool) -> Outcome:
-    """`windows` is (n, 3): start, end and score, best first."""
+def outcome_of(prediction: Prediction, label: Label) -> Outcome:
+    windows, found = ranked_of(prediction), len(matches_of(prediction)) > 0
     if not len(windows):
         return Outcome("missed", 0.0, label.windows[0], None, None)
     ious = overlaps(windows[: max(RANKS)], label)

@@ -23,10 +23,13 @@ class Row:
     """Such as "line 12", for messages."""
     vid: Any = None
     query: Any = None
-    windows: Any = ()
+    windows: Any = None
+    """Empty for an absent query, and None where the file does not say."""
     duration: Any = None
     qid: Any = None
     type: Any = None
+    one_moment: bool = False
+    """Whether the format has room for one window only, so that rows which share a qid make one label."""
 
 
 def read_text(path: Path) -> str:
@@ -71,13 +74,13 @@ def json_rows(text: str, path: Path) -> list[Row] | None:
 
 def _qvhighlights_row(place: str, record: dict[str, Any]) -> Row:
     get = record.get
-    windows = get("relevant_windows") or ()
+    windows = get("relevant_windows")
     return Row(place, get("vid"), get("query"), windows, get("duration"), get("qid"), get("type"))
 
 
 def _tvr_row(place: str, record: dict[str, Any]) -> Row:
     get = record.get
-    windows = [get("ts")] if get("ts") else []
+    windows = [get("ts")] if get("ts") else None
     return Row(place, get("vid_name"), get("desc"), windows, get("duration"), get("desc_id"), get("type"))
 
 

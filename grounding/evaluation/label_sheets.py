@@ -81,7 +81,13 @@ def _bare_table(text: str, delimiter: str, path: Path) -> Table | None:
     if not lines or any(len(cells) < len(NEEDED) or any(cells[len(NEEDED) :]) for _, cells in lines):
         return None
     table = [(number, dict(zip(NEEDED, cells, strict=False))) for number, cells in lines]
-    return table if all(table[0][1][name][:1].isdigit() for name in ("start", "end")) else None
+    first = next((cells for _, cells in table if _has_time(cells)), None)
+    return table if first and all(first[name][:1].isdigit() for name in ("start", "end")) else None
+
+
+def _has_time(cells: dict[str, str]) -> bool:
+    """A row without one is an absent query."""
+    return bool(cells["start"] or cells["end"])
 
 
 def _rows(table: Table, delimiter: str, path: Path) -> list[Row]:
@@ -92,9 +98,10 @@ def _rows(table: Table, delimiter: str, path: Path) -> list[Row]:
             f"line {number}",
             cells["video"],
             cells["query"],
-            [(_seconds(cells["start"], mark), _seconds(cells["end"], mark))],
+            [(_seconds(cells["start"], mark), _seconds(cells["end"], mark))] if _has_time(cells) else [],
             qid=cells.get("qid") or None,
             type=cells.get("type"),
+            one_moment=True,
         )
         for number, cells in table
     ]

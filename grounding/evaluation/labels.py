@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +25,10 @@ class Label:
     duration: float | None
     """None where the file does not say."""
     windows: tuple[Window, ...]
-    """Every right answer, in seconds. Empty if the file gives none, as for a query that is absent."""
+    """Every right answer, in seconds. Empty for a query that is absent."""
     type: str | None = None
+    labelled: bool = True
+    """False where the answer is not known, as in a benchmark's test split. That is not to say absent."""
 
 
 @dataclass
@@ -36,12 +38,14 @@ class Report:
     name: str
     repaired: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     dropped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    kept_apart: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def lines(self) -> list[str]:
+        actions = {"repaired": self.repaired, "dropped": self.dropped, "kept apart": self.kept_apart}
         return [
             f"{self.name}: {action} {len(places):,} {'row' if len(places) == 1 else 'rows'} with {fault} "
             f"({', '.join(places[:3])}{', ...' if len(places) > 3 else ''})."
-            for action, faults in (("repaired", self.repaired), ("dropped", self.dropped))
+            for action, faults in actions.items()
             for fault, places in faults.items()
         ]
 
@@ -61,22 +65,39 @@ def read_labels(path: Path | str) -> tuple[list[Label], Report]:
             "or a data set's own label file."
         )
     labels: dict[str, Label] = {}
-    report = Report(path.name)
+    report, asked = Report(path.name), set()
     for number, row in enumerate(rows):
         try:
             label = _label(row, number, report)
         except UnusableError as fault:
             report.dropped[str(fault)].append(row.place)
             continue
-        if str(label.qid) not in labels:
+        earlier = labels.get(str(label.qid))
+        if earlier is None:
             labels[str(label.qid)] = label
-        elif labels[str(label.qid)] == label:
+            if row.one_moment and (label.vid, label.query) in asked:
+                report.kept_apart["an earlier row's video and query, but not its qid"].append(row.place)
+            asked.add((label.vid, label.query))
+        elif (joined := _join(earlier, label) if row.one_moment else label) == earlier:
             report.dropped["a copy earlier in the file"].append(row.place)
+        elif row.one_moment and joined:
+            labels[str(label.qid)] = joined
         else:
             raise InputError(f"{path.name} uses the qid {label.qid} twice ({row.place}); give each its own.")
     if not labels:
         raise InputError(f"No label is usable. {' '.join(report.lines())}")
     return list(labels.values()), report
+
+
+def read_scorable(path: Path) -> tuple[list[Label], Report]:
+    """The labels whose answer is known: their windows, or that they are absent."""
+    labels, report = read_labels(path)
+    for label in labels:
+        if not label.labelled:
+            report.dropped["no windows, nor an empty list of them"].append(f"qid {label.qid}")
+    if not any(label.labelled for label in labels):
+        raise InputError(f"No label in {path.name} gives its windows, so there is nothing to score against.")
+    return [label for label in labels if label.labelled], report
 
 
 def repair_windows(
@@ -113,6 +134,14 @@ def by_video(labels: Iterable[Label]) -> dict[str, list[Label]]:
     return dict(groups)
 
 
+def _join(first: Label, second: Label) -> Label | None:
+    """None if they are not moments of one query."""
+    if (first.vid, first.query, bool(first.windows)) != (second.vid, second.query, bool(second.windows)):
+        return None
+    windows = tuple(dict.fromkeys(first.windows + second.windows))
+    return replace(first, windows=windows, type=first.type or second.type)
+
+
 def _label(row: Row, number: int, report: Report) -> Label:
     vid = "" if row.vid is None else str(row.vid).strip()
     query = " ".join(row.query.split()) if isinstance(row.query, str) else ""
@@ -120,12 +149,13 @@ def _label(row: Row, number: int, report: Report) -> Label:
         raise UnusableError("no query" if vid else "no video")
     try:
         duration = _seconds(row.duration) if row.duration else None
-        windows = [(_seconds(start), _seconds(end)) for start, end in row.windows]
+        windows = [(_seconds(start), _seconds(end)) for start, end in row.windows or ()]
     except (TypeError, ValueError, OverflowError):
         raise UnusableError("a time that is neither seconds nor h:mm:ss") from None
     repaired = repair_windows(windows, duration, row.place, report)
     qid = row.qid if isinstance(row.qid, int | str) else number
-    return Label(qid, query, vid, duration, repaired, None if row.type in (None, "") else str(row.type))
+    kind = None if row.type in (None, "") else str(row.type)
+    return Label(qid, query, vid, duration, repaired, kind, labelled=row.windows is not None)
 
 
 def _seconds(value: Any) -> float:

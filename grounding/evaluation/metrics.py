@@ -1,5 +1,6 @@
 """Scores predicted spans against labels, as the benchmarks define it. Figures are in percent."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,34 +8,56 @@ import numpy as np
 
 from extractors.errors import InputError
 from grounding.evaluation.labels import Label
+from grounding.evaluation.predictions import Prediction, matches_of, pair_with, ranked_of
 from grounding.spans import iou
-
-Prediction = Mapping[str, Any]
-"""{"qid", "vid", "query", "pred_relevant_windows": [[start, end, score], ...]}, best first."""
 
 RANKS = (1, 5)
 THRESHOLDS = (0.1, 0.3, 0.5, 0.7)
 AP_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 AP_WINDOWS = 10
+HIT, SURE = 0.5, 0.7
+"""The IoU from which an answer is right, and the confidence from which it is sure."""
 ROUNDING = 1e-9
 """An IoU of exactly 0.7 is a hit, even where floating point makes it 0.69999..."""
+RECALLS = {f"R{rank}@{threshold}": (rank, threshold) for rank in RANKS for threshold in THRESHOLDS}
+MEASURES = (
+    *RECALLS,
+    "mIoU",
+    "mAP",
+    "set IoU",
+    "found present",
+    "found absent",
+    "found absent_near",
+    "sure and wrong",
+)
 RESAMPLES = 1000
+FEWEST_VIDEOS = 5
+"""Drawing from fewer says nothing: one video gives an interval of no width."""
+
+Measures = Mapping[str, float]
+"""One query's share, from 0 to 1, of each measure that it counts towards."""
 
 
 def score(predictions: Sequence[Prediction], labels: Sequence[Label]) -> dict[str, Any]:
     """Every measure, with its 95% interval; and the same "by_type". An unanswered query is a miss."""
-    labels = [label for label in labels if label.windows]
+    labels = [label for label in labels if label.labelled]
     if not labels:
-        raise InputError("No label has a start and an end, so there is nothing to score against.")
-    ranked = ranked_windows(predictions, labels)
-    measures = [measure(windows, label) for windows, label in zip(ranked, labels, strict=True)]
-    result = summarize(measures, labels)
-    result["unanswered"] = sum(not len(windows) for windows in ranked)
+        raise InputError("No label gives its windows, so there is nothing to score against.")
+    pairs = list(zip(pair_with(predictions, labels), labels, strict=True))
+    measures, over = [measure(*pair) for pair in pairs], drawn_over(labels)
+    result = summarize(measures, labels, over)
+    result["drawn_over"] = over
+    result["unanswered"] = sum(is_unanswered(*pair) for pair in pairs)
     result["by_type"] = {}
     for kind in sorted({label.type for label in labels if label.type}):
         chosen = [index for index, label in enumerate(labels) if label.type == kind]
-        result["by_type"][kind] = summarize([measures[i] for i in chosen], [labels[i] for i in chosen])
+        result["by_type"][kind] = summarize([measures[i] for i in chosen], [labels[i] for i in chosen], over)
     return result
+
+
+def is_unanswered(prediction: Prediction, label: Label) -> bool:
+    """For an absent query, a prediction with no window is an answer, and the right one."""
+    return not len(ranked_of(prediction)) if label.windows else not prediction
 
 
 def top_ious(predictions: Sequence[Prediction], labels: Sequence[Label]) -> np.ndarray:
@@ -45,37 +68,42 @@ def top_ious(predictions: Sequence[Prediction], labels: Sequence[Label]) -> np.n
 
 def ranked_windows(predictions: Sequence[Prediction], labels: Sequence[Label]) -> list[np.ndarray]:
     """For each label, the (n, 3) windows of the prediction with its qid."""
-    by_qid = {str(prediction["qid"]): prediction for prediction in predictions}
-    if not any(str(label.qid) in by_qid for label in labels):
-        raise InputError("No prediction has the qid of any label; check that the two files belong together.")
-    ranked = []
-    for label in labels:
-        prediction = by_qid.get(str(label.qid), {})
-        if str(prediction.get("vid", label.vid)) != label.vid:
-            raise InputError(
-                f"Query {label.qid} is about {prediction['vid']} in the predictions and {label.vid} in the "
-                "labels; check that the two files belong together."
-            )
-        ranked.append(np.array(prediction.get("pred_relevant_windows", []), float).reshape(-1, 3))
-    return ranked
+    return [ranked_of(prediction) for prediction in pair_with(predictions, labels)]
 
 
 def overlaps(windows: np.ndarray, label: Label) -> np.ndarray:
     """(predicted, right) IoUs."""
-    return iou(windows[:, None, :2], np.reshape(label.windows, (1, -1, 2)))
+    return iou(windows[:, None, :2], np.reshape(label.windows, (1, len(label.windows), 2)))
 
 
-def measure(windows: np.ndarray, label: Label) -> dict[str, float]:
-    """One query's share of each measure, from 0 to 1."""
-    ious = overlaps(windows, label)
-    values = {
-        f"R{rank}@{threshold}": float(ious[:rank].max(initial=0) >= threshold - ROUNDING)
-        for rank in RANKS
-        for threshold in THRESHOLDS
-    }
-    by_score = ious[np.argsort(-windows[:AP_WINDOWS, 2], kind="stable")]
-    precisions = [average_precision(by_score, threshold) for threshold in AP_THRESHOLDS]
-    return values | {"mIoU": ious[:1].max(initial=0), "mAP": float(np.mean(precisions))}
+def measure(prediction: Prediction, label: Label) -> Measures:
+    ranked, matches = ranked_of(prediction), matches_of(prediction)
+    ious, found = overlaps(ranked, label), len(matches) > 0
+    first = float(ious[:1].max(initial=0))
+    values = {}
+    if label.windows:
+        for name, (rank, threshold) in RECALLS.items():
+            values[name] = float(ious[:rank].max(initial=0) >= threshold - ROUNDING)
+        by_score = ious[np.argsort(-ranked[:AP_WINDOWS, 2], kind="stable")]
+        values["mIoU"] = first
+        values["mAP"] = float(np.mean([average_precision(by_score, least) for least in AP_THRESHOLDS]))
+        values["set IoU"] = set_iou(matches[:, :2], np.array(label.windows))
+        values["found present"] = float(found)
+    elif prediction:  # Leaving a query out earns no credit for not finding it.
+        values["found absent_near" if label.type == "absent_near" else "found absent"] = float(found)
+    if found and len(ranked) and ranked[0, 2] >= SURE:
+        values["sure and wrong"] = float(first < HIT - ROUNDING)
+    return values
+
+
+def set_iou(first: np.ndarray, second: np.ndarray) -> float:
+    """The time that two sets of (n, 2) spans share, over the time that either covers. Spans may overlap."""
+    edges = np.unique(np.concatenate([first, second]))
+    a, b = (
+        ((spans[:, :1] <= edges[:-1]) & (edges[1:] <= spans[:, 1:])).any(axis=0) for spans in (first, second)
+    )
+    seconds = np.diff(edges)
+    return float(seconds[a & b].sum() / seconds[a | b].sum())
 
 
 def average_precision(ious: np.ndarray, threshold: float) -> float:
@@ -91,16 +119,27 @@ def average_precision(ious: np.ndarray, threshold: float) -> float:
     return float(best_from_here[hits].sum() / len(free))
 
 
-def summarize(measures: Sequence[Mapping[str, float]], labels: Sequence[Label]) -> dict[str, Any]:
-    names = list(measures[0])
-    values = 100 * np.array([list(row.values()) for row in measures])
-    videos = [label.vid for label in labels]
-    return {
-        "queries": len(labels),
-        "videos": len(set(videos)),
-        **dict(zip(names, values.mean(axis=0).round(2).tolist(), strict=True)),
-        "intervals": dict(zip(names, bootstrap(values, videos).T.round(2).tolist(), strict=True)),
-    }
+def drawn_over(labels: Sequence[Label]) -> str:
+    """What a set's intervals resample: "videos" or "queries"."""
+    return "videos" if len({label.vid for label in labels}) >= FEWEST_VIDEOS else "queries"
+
+
+def summarize(measures: Sequence[Measures], labels: Sequence[Label], over: str) -> dict[str, Any]:
+    """Each measure is taken over the queries that count towards it, and is None if there are none."""
+    means, intervals, counts = dict.fromkeys(MEASURES), dict.fromkeys(MEASURES), {}
+    sharing_queries = defaultdict(list)
+    for name in MEASURES:
+        rows = tuple(row for row, values in enumerate(measures) if name in values)
+        counts[name] = len(rows)
+        if rows:
+            sharing_queries[rows].append(name)
+    for rows, names in sharing_queries.items():
+        values = 100 * np.array([[measures[row][name] for name in names] for row in rows])
+        drawn = [labels[row].vid if over == "videos" else str(labels[row].qid) for row in rows]
+        means.update(zip(names, values.mean(axis=0).round(2).tolist(), strict=True))
+        intervals.update(zip(names, bootstrap(values, drawn).T.round(2).tolist(), strict=True))
+    videos = len({label.vid for label in labels})
+    return {"queries": len(labels), "videos": videos, **means, "intervals": intervals, "counts": counts}
 
 
 def bootstrap(values: np.ndarray, videos: Sequence[str]) -> np.ndarray:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from extractors.progress import Progress, silent
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.labels import Label, by_video
-from grounding.evaluation.metrics import AP_WINDOWS, Prediction
+from grounding.evaluation.metrics import AP_WINDOWS
+from grounding.evaluation.predictions import Prediction, prediction_of
 
 if TYPE_CHECKING:
     from grounding.finder import Finder
@@ -45,12 +46,6 @@ def predict(
         with open_labelled(finder, corpus, group) as video:
             for label in group:
                 answer = video.find(label.query, top=top, model=model)
-                predictions[label] = {
-                    "qid": label.qid,
-                    "vid": label.vid,
-                    "query": label.query,
-                    "found": answer.found,
-                    "pred_relevant_windows": [[m.start, m.end, m.confidence] for m in answer.moments],
-                }
+                predictions[label] = prediction_of(answer, label)
                 progress("Evaluating", len(predictions) / len(labels))
     return [predictions[label] for label in labels]

@@ -81,7 +81,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
 
 
 def test_unusable_rows_are_dropped_and_counted(tmp_path):
-    rows = ["a,fine,1,2", "a,,1,2", ",lost,1,2", "a,empty,3,3", "a,words,soon,4", "a,blank,,", "a,nan,nan,4"]
+    rows = ["a,fine,1,2", "a,,1,2", ",lost,1,2", "a,empty,3,3", "a,words,soon,4", "a,half,1,", "a,nan,nan,4"]
     labels, report = read(tmp_path, "\n".join(["video,query,start,end", *rows]))
     assert [label.query for label in labels] == ["fine"]
     assert report.dropped == {
@@ -99,6 +99,48 @@ def test_an_absent_query_is_kept_without_windows(tmp_path):
     assert read_labels(path)[0] == [Label("a", "snow", "v", None, ())]
 
 
+def test_a_row_that_gives_no_windows_is_not_absent(tmp_path):
+    rows = [{"query": "snow", "vid": "v"}, {"desc": "rain", "vid_name": "v"}]
+    assert [label.labelled for label in read_labels(write_lines(tmp_path / "a.jsonl", rows))[0]] == [
+        False
+    ] * 2
+
+
+@pytest.mark.parametrize("header", ["video,query,start,end\n", ""])
+def test_empty_times_in_a_sheet_say_absent(tmp_path, header):
+    labels, report = read(tmp_path, f"{header}a,snow,,\na,rain,1,2\n")
+    assert labels == [Label(0, "snow", "a", None, ()), Label(1, "rain", "a", None, ((1, 2),))]
+    assert not report.lines()
+
+
+def test_rows_of_a_sheet_that_share_a_qid_are_one_label(tmp_path):
+    rows = [
+        "qid,video,query,start,end,type",
+        "x,a,rain,1,2,",
+        "y,a,sun,3,4,",
+        "x,a,rain,5,6,every",
+        "x,a,rain,1,2,",
+    ]
+    labels, report = read(tmp_path, "\n".join(rows))
+    assert labels == [
+        Label("x", "rain", "a", None, ((1, 2), (5, 6)), "every"),
+        Label("y", "sun", "a", None, ((3, 4),)),
+    ]
+    assert report.dropped == {"a copy earlier in the file": ["line 5"]}
+
+
+def test_without_a_qid_each_row_is_a_label_and_repeats_are_named(tmp_path):
+    labels, report = read(tmp_path, "a,rain,1,2\na,rain,5,6\nb,rain,1,2")
+    assert [(label.qid, label.windows) for label in labels] == [
+        (0, ((1, 2),)),
+        (1, ((5, 6),)),
+        (2, ((1, 2),)),
+    ]
+    assert report.lines() == [
+        "labels.txt: kept apart 1 row with an earlier row's video and query, but not its qid (line 2)."
+    ]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -111,6 +153,8 @@ def test_an_absent_query_is_kept_without_windows(tmp_path):
         ("video,query,start (ms),end (ms)\na,b,1000,2000", "in ms"),
         ('{"qid": 1, "query": "a", "vid": "v"}\n{"qid": 2, "que', "cut off .* line 2"),
         ('{"qid": 1, "query": "a", "vid": "v"}\n{"qid": 1, "query": "b", "vid": "v"}', "qid 1 twice"),
+        ("qid,video,query,start,end\n1,a,rain,1,2\n1,a,sun,3,4", "qid 1 twice"),
+        ("qid,video,query,start,end\n1,a,rain,1,2\n1,a,rain,,", "qid 1 twice"),
         ('{"v_a": {"duration": 3}}', "v_a lacks"),
     ],
 )
