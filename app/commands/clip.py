@@ -4,8 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
-from app.commands.common import say_if_cut_off, terminal_progress
-from app.commands.options import add_audio_track_option, add_export_options
+from app.options import add_audio_track_option, add_export_options
+from app.terminal import say_if_cut_off, terminal_progress
 from extractors.errors import InputError
 
 TIME = re.compile(r"(?:(?:(\d+):)?(\d+):(?=[0-5]?\d\b))?(\d+(?:[.,]\d*)?|\.\d+)")

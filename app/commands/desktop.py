@@ -2,9 +2,12 @@
 
 import argparse
 import os
+from functools import partial
 from pathlib import Path
 
-from app.commands.options import add_finder_options, add_library_option
+from app.commands.serve import started
+from app.options import add_finder_options, add_library_option
+from app.server.settings import Settings
 from extractors.errors import InputError
 
 
@@ -20,5 +23,5 @@ def run(args: argparse.Namespace) -> None:
 
     from app.desktop.window import show
 
-    show(args)
+    show(partial(started, args, Settings()), args.video and args.video.absolute())
     os._exit(0)  # Python would wait for pywebview's threads, which wait for the window that has gone.

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from app.commands.common import make_finder, terminal_progress
-from app.commands.options import add_finder_options
 from app.commands.score import LABELS_HELP, print_scores
+from app.options import add_finder_options
+from app.terminal import make_finder, terminal_progress
 from extractors.errors import InputError
 
 PLACES = ("videos", "subtitles", "features", "subtitle_features", "query_features")

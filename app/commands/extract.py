@@ -5,8 +5,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from app.commands.common import terminal_progress
-from app.commands.options import add_device_option, add_ray_option
+from app.options import add_device_option, add_ray_option
+from app.terminal import terminal_progress
 from extractors.errors import InputError
 from extractors.features.catalogue import TEXT, VISUAL, make_extractor
 from extractors.files import write_atomically

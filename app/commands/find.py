@@ -9,9 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.commands.common import checked_queries, make_finder, say_if_cut_off
-from app.commands.options import add_export_options, add_finder_options, add_query_options, add_track_options
+from app.options import add_export_options, add_finder_options, add_query_options, add_track_options
 from app.phrases import clock
+from app.terminal import checked_queries, make_finder, say_if_cut_off
 from extractors.errors import InputError
 
 if TYPE_CHECKING:

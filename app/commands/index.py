@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from app.commands.common import terminal_progress
-from app.commands.options import add_device_option, add_library_option, add_ray_option, add_speech_option
+from app.options import add_device_option, add_library_option, add_ray_option, add_speech_option
 from app.phrases import cut_off_notice
+from app.terminal import terminal_progress
 from extractors.errors import InputError
 
 

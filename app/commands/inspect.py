@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.commands import serve
-from app.commands.common import make_finder, terminal_progress
 from app.commands.evaluate import PLACES, add_corpus_options
 from app.commands.score import LABELS_HELP
+from app.terminal import make_finder, terminal_progress
 from extractors.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
 
 def read_inspection(args: argparse.Namespace) -> Inspection:
     from app.inspector.study import Inspection, Run, Study
-    from app.page.models import ModelMenu
+    from app.search.models import ModelMenu
     from grounding.evaluation.corpus import Corpus
 
     corpus = Corpus.at(**{name: getattr(args, name) for name in PLACES})
@@ -69,7 +69,7 @@ def read_inspection(args: argparse.Namespace) -> Inspection:
 
 
 def write_report(args: argparse.Namespace) -> None:
-    from app.inspector.report import SIGNATURE, report_html
+    from app.inspector.report.report import SIGNATURE, report_html
     from extractors.files import write_atomically
 
     if args.report.exists():

@@ -7,9 +7,9 @@ import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from app.commands.common import checked_queries, terminal_progress
-from app.commands.options import add_device_option, add_library_option, add_model_option, add_query_options
+from app.options import add_device_option, add_library_option, add_model_option, add_query_options
 from app.phrases import clock
+from app.terminal import checked_queries, terminal_progress
 
 if TYPE_CHECKING:
     from grounding.library.ranking import LibraryAnswer

@@ -14,9 +14,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.commands.common import make_finder, terminal_progress
-from app.commands.options import add_finder_options, add_library_option
+from app.options import add_finder_options, add_library_option
 from app.server.settings import PASSWORD_VARIABLE, PRIVATE_LIMITS, Limits, Settings, option, variable
+from app.terminal import make_finder, terminal_progress
 from extractors.errors import InputError, ScrublessError
 
 if TYPE_CHECKING:
@@ -82,8 +82,8 @@ def started(
     args: argparse.Namespace, settings: Settings, inspection: Inspection | None = None
 ) -> Iterator[str]:
     """The page's address, for a browser or for the desktop window."""
-    from app.page.preparation import Preparation
-    from app.server.serving import serving
+    from app.page.serving import serving
+    from app.search.preparation import Preparation
 
     preparation = Preparation(also=terminal_progress())
     finder = make_finder(args, preparation)

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from app.commands.common import terminal_progress
+from app.terminal import terminal_progress
 from extractors.errors import InputError
 
 

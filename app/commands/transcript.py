@@ -6,8 +6,8 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from app.commands.common import say_if_cut_off, terminal_progress
-from app.commands.options import add_device_option, add_track_options
+from app.options import add_device_option, add_track_options
+from app.terminal import say_if_cut_off, terminal_progress
 from extractors.text.cue import Cue
 
 

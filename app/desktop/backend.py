@@ -3,26 +3,26 @@
 In one process they crash: a graphics driver and torch's Triton each bring an LLVM, and the two get mixed up.
 """
 
-import argparse
 import secrets
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from multiprocessing.connection import Client, Listener
 from pathlib import Path
 
-from app.commands.serve import started
-from app.server.settings import Settings
 from extractors.errors import ScrublessError
 from extractors.runtime.worker import WorkerError, stream_isolated
+
+Serve = Callable[[], AbstractContextManager[str]]
+"""Serves the page and gives its address. It is pickled, to be called in the other process."""
 
 
 class Backend:
     """Making one waits until the page is served. Like any worker, it ends when this process does."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, serve: Serve) -> None:
         key = secrets.token_bytes()
-        self._running = stream_isolated(_serve, args, key, timeout=None, reuse=False)
+        self._running = stream_isolated(_serve, serve, key, timeout=None, reuse=False)
         try:
             self.url, address = next(self._running)
         except WorkerError:
@@ -43,11 +43,11 @@ class Backend:
             next(self._running, None)
 
 
-def _serve(args: argparse.Namespace, key: bytes) -> Iterator[tuple[str, str]]:
-    from app.player.uploads import handle_for
+def _serve(serve: Serve, key: bytes) -> Iterator[tuple[str, str]]:
     from app.server import storage
+    from app.server.uploads import handle_for
 
-    with started(args, Settings()) as url, Listener(authkey=key) as listener:
+    with serve() as url, Listener(authkey=key) as listener:
         yield url, str(listener.address)
         with listener.accept() as window, suppress(EOFError, OSError):
             listener.close()  # Its socket must not outlast a kill.

@@ -1,8 +1,9 @@
 // The window's half of local_files.py: files open where they lie, and downloads go through a dialogue.
-import { host, isPicture } from "../page/files.js";
-import { openInSearch } from "../page/opening.js";
 
-let placed = () => {};
+import { turnTo } from "../bridge/bridge.js";
+import { host, isPicture } from "../widgets/files.js";
+
+let placed = (_places) => {};
 
 /** `opening` is the file from the command line, if there was one. */
 export function start(opening) {
@@ -26,7 +27,7 @@ export function start(opening) {
     if (this.hasAttribute("download")) save(this.href, this.download);
     else click.call(this);
   };
-  if (opening) openInSearch(opening);
+  if (opening) turnTo("search", opening);
 }
 
 /** Only Python learns where dropped files lie, a moment after the page has them. */

@@ -1,10 +1,10 @@
 """The window itself. It opens at once, and shows the page when the server behind it has started."""
 
-import argparse
 import threading
 from concurrent.futures import Future
+from pathlib import Path
 
-from app.desktop.backend import Backend
+from app.desktop.backend import Backend, Serve
 from app.desktop.toolkit import choose_toolkit
 
 WAITING = """<meta name="color-scheme" content="light dark">
@@ -12,7 +12,7 @@ WAITING = """<meta name="color-scheme" content="light dark">
 Starting Scrubless…"""
 
 
-def show(args: argparse.Namespace) -> None:
+def show(serve: Serve, opening: Path | None) -> None:
     """Returns when the window has been closed."""
     toolkit = choose_toolkit()
     import webview
@@ -27,13 +27,13 @@ def show(args: argparse.Namespace) -> None:
 
     def start_backend() -> None:
         try:
-            backend = Backend(args)
+            backend = Backend(serve)
         except Exception as error:
             starting.set_exception(error)
             window.destroy()
         else:
             starting.set_result(backend)
-            LocalFiles(window, backend, args.video and args.video.absolute())
+            LocalFiles(window, backend, opening)
             window.load_url(backend.url)
 
     threading.Thread(target=start_backend, daemon=True).start()

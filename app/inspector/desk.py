@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from app.inspector.case import Case
-from app.inspector.corrections import Corrections
+from app.inspector.case.case import Case
+from app.inspector.case.corrections import Corrections
 from app.inspector.study import Inspection, Run, Study
-from app.page.visit import Visit
+from app.search.visit import Visit
 from extractors.cache import fingerprint
 from extractors.errors import InputError
 from grounding.evaluation.labels import Label

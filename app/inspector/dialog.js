@@ -1,6 +1,7 @@
 // The form that opens a set, or adds a run to the open one.
-import { make } from "../player/view.js";
+
 import { upload } from "../server/upload.js";
+import { make } from "../widgets/dom.js";
 
 export class Dialog {
   #parts;

@@ -1,32 +1,35 @@
 // The Inspect tab: chooses the set and the runs, and moves between the overview and one case.
-import { download } from "../page/files.js";
-import "../player/error.js";
-import { loadTemplate, make, newSecret, percent } from "../player/view.js";
-import { CaseView } from "./case.js";
-import { count } from "./charts.js";
+import { download } from "../widgets/files.js";
+import "../widgets/error.js";
+import { newSecret, onTheme, onTurnedTo } from "../bridge/bridge.js";
+import { nextNews } from "../bridge/news.js";
+import { loadTemplate, make } from "../widgets/dom.js";
+import { percent } from "../widgets/text.js";
+import { CaseView } from "./case/case.js";
 import { Dialog } from "./dialog.js";
-import { Overview } from "./overview.js";
+import { count } from "./overview/charts.js";
+import { Overview } from "./overview/overview.js";
 
-const POLL_MILLISECONDS = 400;
-const SHARED_STYLES = ["../player/base.css", "../page/search.css", "cards.css"];
+const SHARED_STYLES = ["../widgets/base.css", "../search/search.css", "drawing/cards.css"];
 
 const [fill, fillOverview] = await Promise.all([
   loadTemplate(import.meta.url, "inspector.html", ...SHARED_STYLES, "inspector.css"),
-  loadTemplate(import.meta.url, "overview.html", ...SHARED_STYLES, "overview.css"),
+  loadTemplate(import.meta.url, "overview/overview.html", ...SHARED_STYLES, "overview/overview.css"),
   new Promise((onload, onerror) =>
     document.head.append(make("script", { src: "scrubless/plotly.js", onload, onerror })),
   ),
 ]);
 
-export default function start(gradio) {
-  const seated = gradio.call("sit", deskKey());
-  new Inspector({ ...gradio, call: (...request) => seated.then(() => gradio.call(...request)) });
+export default function start({ element, call }) {
+  const seated = call("sit", deskKey());
+  new Inspector(element, (...request) => seated.then(() => call(...request)));
 }
 
 /** Lasts as long as the browser's tab, so that a reload finds the same set, runs and saved labels. */
 function deskKey() {
   try {
-    return (sessionStorage.scrublessDesk ??= newSecret());
+    sessionStorage.scrublessDesk ??= newSecret();
+    return sessionStorage.scrublessDesk;
   } catch {
     return newSecret(); // A frame in another site's page may be denied storage.
   }
@@ -45,19 +48,16 @@ class Inspector {
   #row = null;
   #ticket = 0;
 
-  constructor({ element, call, props, watch }) {
-    const parts = (this.#parts = fill(element.appendChild(make("div", {}))));
+  constructor(element, call) {
+    this.#parts = fill(element.appendChild(make("div", {})));
+    const parts = this.#parts;
     this.#call = call;
     this.#overview = new Overview(fillOverview(parts.overview), (row) => this.#openRow(row));
     this.#caseView = new CaseView(parts.case, call, (error) => this.#showError(error));
     this.#listenToSetBar();
     this.#listenToCaseBar();
-    const followTheme = () => parts.app.classList.toggle("dark", document.body.classList.contains("dark"));
-    new MutationObserver(followTheme).observe(document.body, { attributeFilter: ["class"] });
-    followTheme();
-    watch("value", () => this.#explainSearch(props.value.name));
-    if (props.value.why) this.#explainSearch(props.value.name);
-    else this.#showOverview();
+    onTheme((dark) => parts.app.classList.toggle("dark", dark));
+    if (!onTurnedTo("inspect", ({ name }) => this.#explainSearch(name))) this.#showOverview();
   }
 
   #listenToSetBar() {
@@ -74,13 +74,16 @@ class Inspector {
       this.#showOverview();
     };
 
-    const showMenu = (open) => (parts.export.ariaExpanded = String(!(parts.downloads.hidden = !open)));
+    const showMenu = (open) => {
+      parts.downloads.hidden = !open;
+      parts.export.ariaExpanded = String(open);
+    };
     parts.export.onclick = () => showMenu(parts.downloads.hidden);
     document.addEventListener("click", (event) => event.composedPath().includes(parts.export) || showMenu(false));
     const offer = (button, work) => (button.onclick = () => this.#attempt(work));
     offer(parts.report, async () => {
       this.#showTask("Writing the report…");
-      download(await this.#call("report", ...this.#chosen).finally(() => this.#showTask(null)), "report.html");
+      download(await this.#call("report", ...this.#chosen).finally(() => this.#showTask(null)), "report/report.html");
     });
     offer(parts.predictions, async () =>
       download(await this.#call("predictions", this.#chosen[0]), "predictions.jsonl"),
@@ -101,7 +104,8 @@ class Inspector {
     };
     document.addEventListener("keydown", (event) => {
       const button = { n: next, p: previous, escape: back }[event.key?.toLowerCase()];
-      const typing = event.composedPath()[0].matches?.("input:not([type=radio], [readonly])");
+      const [target] = event.composedPath();
+      const typing = target instanceof Element && target.matches("input:not([type=radio], [readonly])");
       const modified = event.ctrlKey || event.metaKey || event.altKey;
       if (app.offsetParent && button?.offsetParent && !typing && !modified) button.click();
     });
@@ -112,8 +116,7 @@ class Inspector {
     const ticket = this.#turnTo("overview");
     this.#caseView.close();
     return this.#attempt(async () => {
-      for (;;) {
-        const state = await this.#call("state");
+      for (let state = await this.#call("state"); ; state = (await nextNews("inspector")).status) {
         if (ticket !== this.#ticket) return;
         this.#showState(state);
         const place = state.runs.findIndex((run) => !run.ready);
@@ -126,7 +129,6 @@ class Inspector {
           preparing || `Evaluating ${name}: ${count(Math.round(done * state.queries))} of ${count(state.queries)}`,
           done,
         );
-        await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
       }
       if (this.#chosen.length && String(this.#chosen) !== this.#drawn) {
         this.#showTask("Scoring…");

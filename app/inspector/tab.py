@@ -1,24 +1,25 @@
 """The Inspect tab's Python half: what inspector.js may ask of the server."""
 
 import json
-import secrets
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import gradio as gr
-
-from app.inspector.corrections import json_lines
+from app.bridge.news import Board
+from app.bridge.view import Action, View
+from app.inspector.case.corrections import json_lines
 from app.inspector.desk import Desk
 from app.inspector.desks import Desks
-from app.inspector.overview import overview
-from app.inspector.report import report_html
+from app.inspector.overview.overview import overview
+from app.inspector.report.report import report_html
 from app.inspector.study import Inspection, Run, Study
-from app.page.search_tab import SearchTab
-from app.page.visit import in_background
-from app.player.uploads import uploaded
-from app.player.view import Action, sentence, view
+from app.search.exports import in_background
+from app.search.tab import SearchTab
+from app.search.visit import Visit
+from app.server.errors import sentence
 from app.server.gate import Gate
+from app.server.uploads import uploaded
 from extractors.errors import InputError
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.failures import KINDS
@@ -41,10 +42,7 @@ class InspectorTab:
         self.desks = Desks(search.finder, opening, gate)
         self._lock = threading.Lock()
 
-    def render(self, search_view: gr.HTML, tabs: gr.Tabs) -> None:
-        def why(event: gr.EventData) -> tuple[gr.Tabs, Json]:
-            return gr.Tabs(selected="inspect"), {"why": secrets.token_hex(), "name": str(event.name)}
-
+    def view(self) -> View:
         desk = self.desk
         quick: dict[str, Action] = {
             "sit": self.desks.sit,
@@ -54,7 +52,7 @@ class InspectorTab:
             "predictions": self.predictions,
             "labels": self.labels,
             "openSearch": self.open_search,
-            "playback": self.playback,
+            "transcode": self.transcode,
             "save": self.save,
         }
         slow: dict[str, Action] = {
@@ -71,8 +69,11 @@ class InspectorTab:
             "locate": lambda session, text, seconds: desk(session).case.locate(text, seconds),
         }
         actions = quick | {name: self._gate.queued(action) for name, action in slow.items()}
-        inspector = view("inspector/inspector.js", actions, value={"why": None})
-        search_view.why(why, outputs=[tabs, inspector], api_visibility="private", show_progress="hidden")
+        topics = {
+            "inspector": lambda session: Board(partial(self.state, session)),
+            "case": lambda session: self._visit(session).news,
+        }
+        return View("Inspect", "inspector/inspector.js", actions, topics)
 
     def desk(self, session: str) -> Desk:
         return self.desks[session]
@@ -154,13 +155,10 @@ class InspectorTab:
         model = next((label for label, model in self._models(session).items() if model == visit.model), None)
         return self.desk(session).open_search(visit, str(name)[:255]).describe() | {"model": model}
 
-    def playback(self, session: str, edition: int, transcode: bool, webm: bool) -> Json:
-        if not (visit := self.desk(session).case.visit):
-            raise InputError("This case has no video to play.")
-        if transcode:
-            visit.webm = webm
-            visit.prepare_playback(transcode=True)
-        return visit.news(edition)
+    def transcode(self, session: str, webm: bool) -> None:
+        visit = self._visit(session)
+        visit.webm = webm
+        visit.prepare_playback(transcode=True)
 
     def save(self, session: str, vid: str, text: str, span: list[float] | None) -> Json:
         case = self.desk(session).case
@@ -168,6 +166,11 @@ class InspectorTab:
             raise InputError("Another video has been opened since: open this case again, then save it.")
         saved = case.save(text, (float(span[0]), float(span[1])) if span else None)
         return {"saved": saved, "path": str(case.corrections.path) if self.local else None}
+
+    def _visit(self, session: str) -> Visit:
+        if not (visit := self.desk(session).case.visit):
+            raise InputError("This case has no video to play.")
+        return visit
 
     def _new_run(self, session: str, study: Study, form: dict[str, str]) -> Run:
         if form.get("predictions"):

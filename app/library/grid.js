@@ -1,5 +1,6 @@
 // The library's moments as a grid of thumbnails.
-import { make, spanText, sureness } from "../player/view.js";
+import { make } from "../widgets/dom.js";
+import { spanText, sureness } from "../widgets/text.js";
 import { counted } from "./shelf.js";
 
 const THUMBNAILS_AT_ONCE = 2;
@@ -32,8 +33,16 @@ export class Grid {
     this.#parts.grid.replaceChildren(...tiles.map(({ item }) => item));
     this.#parts.finds.classList.toggle("guesses", !found);
     const videos = counted(new Set(moments.map(({ video }) => video)).size, "video");
-    const note = found ? `The best moments, from ${videos}` : moments.length ? "These are the nearest guesses" : "It has no videos yet";
-    this.#say("done", found ? "Found" : "Not found in this library", indexing ? `${note}; more are being indexed` : note);
+    const note = found
+      ? `The best moments, from ${videos}`
+      : moments.length
+        ? "These are the nearest guesses"
+        : "It has no videos yet";
+    this.#say(
+      "done",
+      found ? "Found" : "Not found in this library",
+      indexing ? `${note}; more are being indexed` : note,
+    );
     const waiting = tiles.filter(({ moment }) => moment.available);
     for (let lane = 0; lane < THUMBNAILS_AT_ONCE; lane++) this.#fetchThumbnails(waiting, signal);
   }
@@ -46,7 +55,12 @@ export class Grid {
 
   #tile(moment, rank, found, query) {
     const part = (className, ...children) => make("span", { className }, ...children);
-    const still = part("still", moment.available ? "" : "Unplugged or moved", part("rank", rank + 1), part("span", spanText(moment)));
+    const still = part(
+      "still",
+      moment.available ? "" : "Unplugged or moved",
+      part("rank", rank + 1),
+      part("span", spanText(moment)),
+    );
     const bar = part("bar");
     bar.style.setProperty("--filled", moment.confidence);
     const facts = part(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.phrases import cut_off_notice
-from app.player.view import sentence
+from app.server.errors import sentence
 from extractors.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,35 +1,42 @@
 // The Library tab: one search over many videos. A chosen moment opens on the Search tab.
-import { onDropped } from "../page/files.js";
-import { openInSearch } from "../page/opening.js";
-import { QueryField } from "../page/query.js";
-import "../player/error.js";
-import { loadTemplate, make } from "../player/view.js";
+
+import { turnTo } from "../bridge/bridge.js";
+import { onDropped } from "../widgets/files.js";
+import { QueryField } from "../widgets/query.js";
+import "../widgets/error.js";
 import { upload } from "../server/upload.js";
+import { loadTemplate, make } from "../widgets/dom.js";
 import { Grid } from "./grid.js";
 import { Shelf } from "./shelf.js";
 
-const styles = ["../player/base.css", "../page/search.css", "../page/query.css", "../page/results.css", "library.css"];
+const styles = [
+  "../widgets/base.css",
+  "../search/search.css",
+  "../widgets/query.css",
+  "../search/results/results.css",
+  "library.css",
+];
 const fill = await loadTemplate(import.meta.url, "library.html", ...styles);
 
-export default function start(gradio) {
-  new LibraryTab(gradio);
+export default function start(view) {
+  new LibraryTab(view);
 }
 
 class LibraryTab {
   #parts;
   #call;
-  #trigger;
   #grid;
   #shelf;
   #field;
   #chosen = null;
   #searching = new AbortController();
 
-  constructor({ element, call, trigger, props }) {
-    const parts = (this.#parts = fill(element.appendChild(make("div", {}))));
-    [this.#call, this.#trigger] = [call, trigger];
+  constructor({ element, call, settings }) {
+    this.#parts = fill(element.appendChild(make("div", {})));
+    const parts = this.#parts;
+    this.#call = call;
     this.#grid = new Grid(parts, call, (moment, query) => this.#watch(moment, query));
-    this.#shelf = new Shelf(parts, call, props.value.public);
+    this.#shelf = new Shelf(parts, call, settings.public);
     this.#field = new QueryField(parts.field, {
       label: "Search all the videos",
       placeholder: "Describe what is seen or said, in any of the videos",
@@ -40,7 +47,8 @@ class LibraryTab {
 
   async #search(query) {
     this.#searching.abort();
-    const { signal } = (this.#searching = new AbortController());
+    this.#searching = new AbortController();
+    const { signal } = this.#searching;
     this.#parts.problem.message = null;
     try {
       if (query.picture && !query.picture.type.startsWith("image/")) {
@@ -60,12 +68,12 @@ class LibraryTab {
 
   /** A reply that comes after another click, or once the visitor has left the tab, opens nothing. */
   async #watch(moment, query) {
-    const { video, name, start, end } = (this.#chosen = moment);
+    this.#chosen = moment;
+    const { video, name, start, end } = moment;
     try {
       const token = await this.#call("offer", video);
       if (moment !== this.#chosen || !this.#parts.app.offsetParent) return;
-      openInSearch({ token, name, query, span: { start, end } });
-      this.#trigger("chosen");
+      turnTo("search", { token, name, query, span: { start, end } });
     } catch (error) {
       if (moment === this.#chosen) this.#parts.problem.message = error.message;
     }

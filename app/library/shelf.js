@@ -1,14 +1,14 @@
 // What the library holds and, for its owner, the folders and their indexing.
-import { make, percent } from "../player/view.js";
 
-const POLL_MILLISECONDS = 700;
+import { nextNews } from "../bridge/news.js";
+import { make } from "../widgets/dom.js";
+import { percent } from "../widgets/text.js";
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export class Shelf {
   #parts;
   #call;
-  #timer = 0;
   #listed = null;
   #asked = null;
   #ticket = 0;
@@ -20,7 +20,8 @@ export class Shelf {
     parts.shelf.hidden = isPublic;
     parts.adding.onsubmit = (event) => {
       event.preventDefault();
-      this.#ask("index", (this.#asked = parts.folder.value));
+      this.#asked = parts.folder.value;
+      this.#ask("index", this.#asked);
     };
     parts.stop.onclick = () => this.#ask("stop");
     // Each time that the tab comes into view, since the command line may have changed the library.
@@ -38,29 +39,32 @@ export class Shelf {
     }
   }
 
-  async #refresh() {
+  /** While a folder is being indexed, it goes on with the news. */
+  async #refresh(contents = this.#call("contents")) {
     const ticket = ++this.#ticket;
-    clearTimeout(this.#timer);
     try {
-      const { videos, seconds, folders, work, place } = await this.#call("contents");
+      const { videos, seconds, folders, work, place } = await contents;
       if (ticket !== this.#ticket) return;
       if (this.#failing) this.#parts.problem.message = null;
       this.#failing = false;
-      const length = seconds < 5400 ? counted(Math.ceil(seconds / 60), "minute") : counted(Math.round(seconds / 3600), "hour");
+      const length =
+        seconds < 5400 ? counted(Math.ceil(seconds / 60), "minute") : counted(Math.round(seconds / 3600), "hour");
       this.#parts.promise.textContent = videos
         ? `Search ${counted(videos, "video")} at once, ${length} in all.`
-        : folders ? "Index a folder of videos, then search them all at once." : "This library has no videos yet.";
+        : folders
+          ? "Index a folder of videos, then search them all at once."
+          : "This library has no videos yet.";
       if (!folders) return;
       this.#parts.place.textContent = `Your videos stay where they are. The library is kept in ${place}`;
       this.#showWork(work);
       this.#showFolders(folders);
     } catch (error) {
       if (ticket !== this.#ticket) return;
-      // Polling goes on through a dropped connection, and says so only once.
+      // It goes on through a dropped connection, and says so only once.
       if (!this.busy || !this.#failing) this.#parts.problem.message = error.message;
       this.#failing = true;
     }
-    if (this.busy) this.#timer = setTimeout(() => this.#refresh(), POLL_MILLISECONDS);
+    if (this.busy) this.#refresh(nextNews("library").then(({ status }) => status));
   }
 
   #showWork({ busy, task, fraction, summary, failures = [], error }) {
@@ -80,10 +84,22 @@ export class Shelf {
     if (listed === this.#listed) return; // Drawing them again would take the keyboard's focus.
     this.#listed = listed;
     const rows = folders.map(({ handle, path, videos }) => {
-      const button = (text, onclick) => make("button", { disabled: this.busy, ariaLabel: `${text} ${path}`, onclick }, text);
+      const button = (text, onclick) =>
+        make("button", { disabled: this.busy, ariaLabel: `${text} ${path}`, onclick }, text);
       const forget = () => confirm(`Take ${path} out of the library? Its files stay.`) && this.#ask("forget", handle);
-      const about = make("span", { title: path }, path.split(/[/\\]/).at(-1) || path, make("small", {}, counted(videos, "video")));
-      return make("li", { className: "folder" }, about, button("Update", () => this.#ask("index", handle)), button("Forget", forget));
+      const about = make(
+        "span",
+        { title: path },
+        path.split(/[/\\]/).at(-1) || path,
+        make("small", {}, counted(videos, "video")),
+      );
+      return make(
+        "li",
+        { className: "folder" },
+        about,
+        button("Update", () => this.#ask("index", handle)),
+        button("Forget", forget),
+      );
     });
     this.#parts.folders.replaceChildren(...rows);
   }

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import secrets
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import gradio as gr
-
+from app.bridge.news import Board
+from app.bridge.view import Action, View
 from app.library.indexer import Indexer, shown
 from app.library.thumbnails import thumbnail
-from app.page.search_tab import SearchTab
-from app.player.uploads import uploaded
-from app.player.view import Action, view
+from app.search.tab import SearchTab
+from app.server.uploads import uploaded
 from extractors.errors import InputError
 from extractors.text.cue import Cue
 
@@ -38,18 +37,16 @@ class LibraryTab:
         if path and not self.library.exists() and self._gate.public:
             raise InputError(f"There is no library at {path}; make one with `scrubless index`.")
 
-    @property
-    def offered(self) -> bool:
-        """The operator's own library is not for strangers, unless it was named."""
-        return bool(self._path) or not self._gate.public
-
     @cached_property
     def library(self) -> Library:
         from grounding.library.library import Library  # LanceDB is slow to import.
 
         return Library(self._path, self._search.finder)
 
-    def render(self, tabs: gr.Tabs) -> None:
+    def view(self) -> View | None:
+        """The operator's own library is not for strangers, unless it was named."""
+        if self._gate.public and not self._path:
+            return None
         slow: dict[str, Action] = {"search": self.search, "thumbnail": self.thumbnail}
         actions = {name: self._gate.queued(action) for name, action in slow.items()}
         actions |= {"contents": self.contents, "offer": self.offer}
@@ -61,10 +58,8 @@ class LibraryTab:
                 "forget": self.forget,
                 "stop": lambda session: self.indexer.stop(),
             }
-        tab = view("library/library.js", actions, events=["chosen"], value={"public": self._gate.public})
-        tab.chosen(
-            lambda: gr.Tabs(selected="search"), outputs=tabs, api_visibility="private", show_progress="hidden"
-        )
+        topics = {"library": lambda session: Board(partial(actions["contents"], session))}
+        return View("Library", "library/library.js", actions, topics, {"public": self._gate.public})
 
     def contents(self, session: str) -> dict[str, Any]:
         work = self.indexer.status()  # Read first: once it says that the work is over, all of it is counted.

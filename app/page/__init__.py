@@ -1,1 +1,1 @@
-"""The Gradio page: layout.py puts it together."""
+"""Puts the tabs together, and serves them."""

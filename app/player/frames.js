@@ -14,7 +14,7 @@ export class Frames {
 
   /** Frames that are still wanted come from the new source. */
   load(src) {
-    if (this.#current) this.#wanted.set(...this.#current);
+    if (this.#current) this.#wanted.set(this.#current.canvas, this.#current.seconds);
     this.#current = null;
     setSource(this.#video, src);
   }
@@ -30,7 +30,7 @@ export class Frames {
     for (const [canvas, seconds] of this.#wanted) {
       this.#wanted.delete(canvas);
       if (!canvas.isConnected) continue;
-      this.#current = [canvas, seconds];
+      this.#current = { canvas, seconds };
       this.#video.currentTime = seconds;
       return;
     }
@@ -38,7 +38,7 @@ export class Frames {
 
   #paint() {
     if (this.#video.seeking || this.#video.readyState < this.#video.HAVE_CURRENT_DATA) return;
-    if (this.#current) copyFrame(this.#video, this.#current[0], HEIGHT);
+    if (this.#current) copyFrame(this.#video, this.#current.canvas, HEIGHT);
     this.#current = null;
     this.#seek();
   }

@@ -7,15 +7,24 @@
 //   steer   the visitor played, paused or sought
 //   view    the timeline zoomed or panned: the span that it shows
 //   fail    `locate` or `trim.nextFrame` threw: the error
+
+import { loadTemplate, setText } from "../widgets/dom.js";
+import { clock, percent } from "../widgets/text.js";
 import { connectControls } from "./controls.js";
 import { copyFrame, Frames } from "./frames.js";
-import { Timeline } from "./timeline.js";
+import { clamp } from "./time.js";
+import { Timeline } from "./timeline/timeline.js";
 import { Transport } from "./transport.js";
 import { Trim } from "./trim.js";
-import { clamp, clock, loadTemplate, percent, setText } from "./view.js";
 import { Where } from "./where.js";
 
-const fill = await loadTemplate(import.meta.url, "player.html", "base.css", "player.css", "timeline.css");
+const fill = await loadTemplate(
+  import.meta.url,
+  "player.html",
+  "../widgets/base.css",
+  "player.css",
+  "timeline/timeline.css",
+);
 
 class Player extends HTMLElement {
   #parts = fill(this);
@@ -31,7 +40,10 @@ class Player extends HTMLElement {
     step: (edge, direction, wholeSecond) =>
       wholeSecond ? this.trim.move(edge, this.segment[edge] + direction) : this.trim.step(edge, direction),
   });
-  #transport = new Transport(this.#parts.video, { moved: () => this.#showTime(), perPixel: () => this.#timeline.perPixel });
+  #transport = new Transport(this.#parts.video, {
+    moved: () => this.#showTime(),
+    perPixel: () => this.#timeline.perPixel,
+  });
   trim = new Trim(this, {
     duration: () => this.#timeline.duration,
     seek: (seconds) => this.#seek(seconds),
@@ -179,7 +191,9 @@ class Player extends HTMLElement {
 
   #listenToVideo() {
     const { video, frame, play } = this.#parts;
-    const on = (names, listener) => names.forEach((name) => video.addEventListener(name, listener));
+    const on = (names, listener) => {
+      for (const name of names) video.addEventListener(name, listener);
+    };
     on(["loadedmetadata"], () => {
       if (!this.#timeline.duration && Number.isFinite(video.duration)) this.#timeline.setDuration(video.duration);
       this.#showTime();

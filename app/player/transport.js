@@ -1,6 +1,6 @@
 // Moves the video's playhead: plays, seeks, and stops at the end of a span.
 import { setSource } from "./frames.js";
-import { clamp, INTO_FRAME } from "./view.js";
+import { clamp, INTO_FRAME } from "./time.js";
 
 // Pausing this far before a span's end keeps the next scene's first frame off the screen.
 const LAST_FRAME = 0.06;
@@ -17,7 +17,8 @@ export class Transport {
   constructor(video, on) {
     [this.#video, this.#on] = [video, on];
     // Timers are slowed in a hidden tab, and time updates come only a few times a second.
-    for (const name of ["loadedmetadata", "play", "timeupdate", "seeking"]) video.addEventListener(name, () => this.#tick());
+    for (const name of ["loadedmetadata", "play", "timeupdate", "seeking"])
+      video.addEventListener(name, () => this.#tick());
   }
 
   clear() {

@@ -1,5 +1,7 @@
 // Moves the edges of the player's segment, and shows the frame at the edge.
-import { clamp, INTO_FRAME, turns } from "./view.js";
+
+import { turns } from "../widgets/turns.js";
+import { clamp, INTO_FRAME } from "./time.js";
 
 const SHORTEST_SECONDS = 0.01;
 

@@ -1,5 +1,5 @@
 // "Where in the frame": keeps a grid of scores over the picture while its switch is on.
-import { paintGrid } from "./heat.js";
+import { paintGrid } from "./timeline/heat.js";
 
 const REFRESH_WHILE_PLAYING = 1;
 

@@ -1,1 +1,1 @@
-"""The web server around the page: serving.py starts it, and the rest keeps it safe among strangers."""
+"""What keeps the page safe among strangers: limits, the password, uploads and their expiry."""

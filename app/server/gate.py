@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from app.server import sessions, storage
+from app.bridge import sessions
+from app.server import storage
 from app.server.settings import Settings
 from extractors.cache import folder_bytes
 from extractors.errors import InputError

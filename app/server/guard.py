@@ -1,8 +1,6 @@
 """Stands before every route, Gradio's and ours, and lets through only what the page and the API need."""
 
-import json
 import re
-from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -10,16 +8,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.bridge.routes import UPLOAD_PATH, is_needed, without_file_marks
 from app.server.password import Password
-from app.server.receiving import UPLOAD_PATH
 from app.server.settings import Settings, is_loopback
 
-OPEN_ROUTES = re.compile(
-    r"/(|login|config/?|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte|scrubless)/.+)"
-    r"|/gradio_api/(info/?|openapi\.json|app_id|startup-events|upload|component_server/?|cancel"
-    r"|heartbeat/[^/]+|queue/(join|data)|call/(v2/)?search(/[^/]*)?)"
-)
-"""Gradio has dozens more, which read files, fetch addresses and run programs."""
 LARGEST_BODY = 1_000_000
 PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
@@ -53,7 +45,7 @@ class Guard:
         await (response or self._app)(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
-        if not OPEN_ROUTES.fullmatch(request.scope["path"]) or "deep_link" in request.query_params:
+        if not is_needed(request):
             return PlainTextResponse("There is nothing at this address.", 404)
         if not self._public and not is_from_this_computer(request):
             return PlainTextResponse(
@@ -82,11 +74,6 @@ def is_from_another_site(request: Request) -> bool:
 
 
 async def plain_json(request: Request) -> bytes:
-    """The body, less the mark that makes Gradio take an object for a file, and fetch its path or URL."""
-
-    def unmarked(fields: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in fields.items() if name != "meta"}
-
     if not request.headers.get("content-type", "").startswith("application/json"):
         raise ValueError
     body = bytearray()
@@ -94,7 +81,7 @@ async def plain_json(request: Request) -> bytes:
         body += chunk
         if len(body) > LARGEST_BODY:
             raise ValueError
-    return json.dumps(json.loads(body, object_hook=unmarked)).encode()
+    return without_file_marks(body)
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:

@@ -9,9 +9,10 @@ from urllib.parse import parse_qs
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
+from app.bridge.routes import LOGIN_PATH, STARTUP_PATH
+
 FORM = Path(__file__).with_name("login.html").read_text(encoding="utf-8")
-OPEN_TO_ALL = ("/gradio_api/startup-events", "/favicon.ico")
-"""Gradio asks itself for the first as it starts."""
+OPEN_TO_ALL = (STARTUP_PATH, "/favicon.ico")
 LARGEST_FORM = 10_000
 WRONG_SECONDS = 1.0
 
@@ -26,7 +27,7 @@ class Password:
     async def challenge(self, request: Request) -> Response | None:
         """None for a request that may go on."""
         path = request.scope["path"]
-        if path == "/login" and request.method == "POST":
+        if path == LOGIN_PATH and request.method == "POST":
             return await self._sign_in(request)
         if path in OPEN_TO_ALL or same(request.cookies.get(self._cookie, ""), self._pass):
             return None

@@ -6,22 +6,20 @@ import shutil
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
-from gradio.route_utils import GradioMultiPartParser
-from gradio_client.utils import strip_invalid_filename_characters
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from app.player.uploads import handle_for
+from app.bridge.files import portable_name, read_form
+from app.bridge.routes import UPLOAD_PATH
 from app.server import storage
 from app.server.gate import Gate
+from app.server.uploads import handle_for
 from extractors.errors import InputError
 
-UPLOAD_PATH = "/gradio_api/upload"
 FORM_BYTES = 10_000
 """What a form may add around its file."""
 STALLED_SECONDS = 120
@@ -79,26 +77,15 @@ def upload_routes(gate: Gate) -> list[Route]:
 async def receive(request: Request, largest: int) -> Path:
     """The folder is made once the file is whole, so a slow upload is neither old nor counted twice."""
     with storage.scratch() as arriving:
-        parser = GradioMultiPartParser(
-            request.headers,
-            chunks(request),
-            max_files=1,
-            max_fields=0,
-            upload_dir=arriving,
-            max_file_size=largest,
-        )
-        sent = (await parser.parse())["files"]
-        assert isinstance(sent, UploadFile)
-        await sent.close()
-        place = storage.new_folder(storage.UPLOADS) / stored_name(sent.filename or "")
-        return Path(shutil.move(sent.file.name, place))
+        path, name = await read_form(request.headers, chunks(request), arriving, largest)
+        return Path(shutil.move(path, storage.new_folder(storage.UPLOADS) / stored_name(name)))
 
 
 def stored_name(sent: str) -> str:
     """The visitor's own wherever a file can bear it, since exported lists and timelines name their source."""
     name = Path(sent).name.lstrip(".").replace("%22", '"')  # A form escapes quotes so.
     bearable = os.name == "posix" and name.isprintable() and 0 < len(name.encode()) <= LONGEST_NAME_BYTES
-    return name if bearable else strip_invalid_filename_characters(name)
+    return name if bearable else portable_name(name)
 
 
 async def chunks(request: Request) -> AsyncGenerator[bytes, None]:

@@ -1,4 +1,5 @@
 // The browser's half of receiving.py.
+import { UPLOAD_ADDRESS } from "../bridge/bridge.js";
 
 const MEASURED_FROM_BYTES = 5e6; // A smaller file is refused as soon after sending it.
 const MEASURING_MILLISECONDS = 2000;
@@ -13,7 +14,7 @@ export async function upload(file, signal, progress) {
 
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest(); // fetch does not report an upload's progress
-    request.open("POST", "gradio_api/upload");
+    request.open("POST", UPLOAD_ADDRESS);
     request.upload.onprogress = ({ loaded, total }) => progress?.(loaded / total);
     request.onload = () => {
       if (request.status === 200) return resolve(JSON.parse(request.response)[0]);
@@ -32,7 +33,10 @@ export async function upload(file, signal, progress) {
 async function measure(file) {
   if (file.size < MEASURED_FROM_BYTES) return {};
   const video = Object.assign(document.createElement("video"), { preload: "metadata", src: URL.createObjectURL(file) });
-  await new Promise((done) => setTimeout((video.onloadedmetadata = video.onerror = done), MEASURING_MILLISECONDS));
+  await new Promise((done) => {
+    video.onloadedmetadata = video.onerror = done;
+    setTimeout(done, MEASURING_MILLISECONDS);
+  });
   const { duration, videoWidth: width, videoHeight: height } = video;
   URL.revokeObjectURL(video.src);
   video.removeAttribute("src");

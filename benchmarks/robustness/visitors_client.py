@@ -13,6 +13,12 @@ class RefusedError(Exception):
     """The sentence that the page would show."""
 
 
+def result_of(reply: dict[str, Any]) -> Any:
+    if "error" in reply:
+        raise RefusedError(reply["error"])
+    return reply["result"]
+
+
 class Visitor:
     def __init__(self, url: str) -> None:
         self.http = httpx.Client(base_url=url, timeout=600, trust_env=False)
@@ -28,14 +34,12 @@ class Visitor:
         with closing(self.http), self.http.stream("GET", f"gradio_api/heartbeat/{self.session_hash}"):
             yield
 
-    def call(self, name: str, *arguments: Any, module: str = "page/search.js") -> Any:
+    def call(self, name: str, *arguments: Any, module: str = "search/search.js") -> Any:
         component = next(one for one in self._components if module in str(one["props"].get("js_on_load")))
         message = {"name": name, "arguments": arguments, "secret": self.secret}
         body = {"component_id": component["id"], "fn_name": "call", "session_hash": self.session_hash}
         reply = self.http.post("gradio_api/component_server/", json=body | {"data": message})
-        if "error" in (answer := reply.raise_for_status().json()):
-            raise RefusedError(answer["error"])
-        return answer["result"]
+        return result_of(reply.raise_for_status().json())
 
     def upload(self, path: Path) -> str:
         with path.open("rb") as file:
@@ -67,4 +71,4 @@ class Visitor:
         return self.news["playback"]["url"]
 
     def listen(self) -> None:
-        self.news |= self.call("news", self.news["edition"])
+        self.news |= result_of(self.call("news", {"search": self.news["edition"]})["search"])

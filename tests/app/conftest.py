@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from app.server.serving import serving
+from app.page.serving import serving
 from app.server.settings import PRIVATE_LIMITS, Settings
 
 PATIENCE_MS = 120_000  # A search may have to download a speech model.

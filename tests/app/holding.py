@@ -22,7 +22,7 @@ class Held:
             **{"json": instead} if instead else {"response": self._reply or self._route.fetch()}
         )
         self._route.request.response().finished()
-        self._page.evaluate("fetch('scrubless/page/logo.svg').then(reply => reply.text())")
+        self._page.evaluate("fetch('scrubless/widgets/logo.svg').then(reply => reply.text())")
 
     def _meet(self, route):
         if self._route or route.request.post_data_json["data"]["name"] != self._name:

@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub.constants import HF_HOME
 from PIL import Image
 
-from app.server.serving import serving
+from app.page.serving import serving
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import to_srt
 from tests.videos import photo, write_video

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from app.cli import main
-from app.inspector.corrections import Corrections
+from app.inspector.case.corrections import Corrections
 from app.inspector.desk import SEARCH_LABELS, Desk
 from app.inspector.study import Inspection, Study
 from assets import EXAMPLE_LABELS

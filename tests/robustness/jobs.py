@@ -12,7 +12,7 @@ from itertools import count
 
 import numpy as np
 
-from app.inspector.corrections import Corrections
+from app.inspector.case.corrections import Corrections
 from extractors.encoders.siglip.encoder import ACROSS, WIDTH, Siglip
 from extractors.export.excerpt import Excerpt
 from extractors.export.saving import save

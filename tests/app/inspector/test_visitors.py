@@ -7,16 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from app.inspector.case import Case
-from app.inspector.corrections import Corrections
+from app.inspector.case.case import Case
+from app.inspector.case.corrections import Corrections
 from app.inspector.study import Inspection, Run, Study
 from app.inspector.tab import InspectorTab
-from app.page.models import ModelMenu
-from app.page.preparation import Preparation
-from app.page.search_tab import SearchTab
-from app.player.uploads import handle_for
+from app.search.models import ModelMenu
+from app.search.preparation import Preparation
+from app.search.tab import SearchTab
 from app.server.gate import Gate
 from app.server.settings import Settings
+from app.server.uploads import handle_for
 from assets import EXAMPLE_VIDEO
 from extractors.errors import InputError
 from grounding.checkpoint import checkpoint_path

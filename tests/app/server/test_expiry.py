@@ -28,7 +28,7 @@ def test_an_upload_expires_with_its_features_copies_and_labels(
     kept = files_in(features)
     video = write_video(tmp_path / "private.mkv", [("grass", 3), ("astronaut", 4)])
     (subtitles := tmp_path / "private.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nA private line.\n")
-    monkeypatch.setattr("app.server.serving.LONGEST_SWEEP_SECONDS", 0.1)
+    monkeypatch.setattr("app.page.serving.LONGEST_SWEEP_SECONDS", 0.1)
     storage.expire(0)
 
     with public_server() as url:

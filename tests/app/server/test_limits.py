@@ -11,8 +11,8 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
-from app.player.uploads import uploaded
 from app.server import storage
+from app.server.uploads import uploaded
 from benchmarks.robustness.visitors import write_video
 from benchmarks.robustness.visitors_client import RefusedError, Visitor
 from extractors.media import frames, probe

@@ -10,10 +10,10 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError, AuthenticationError
 from playwright.sync_api import expect
 
-from app.player.routes import share
-from app.player.uploads import uploaded
 from app.server import storage
+from app.server.routes import share
 from app.server.settings import Limits, Settings
+from app.server.uploads import uploaded
 from benchmarks.robustness.visitors import Log, visit
 from benchmarks.robustness.visitors_client import RefusedError, Visitor
 from extractors.errors import InputError
@@ -209,7 +209,13 @@ def test_a_password_stands_before_the_page_the_media_and_the_api(public_server, 
         media = share(planted_video.path)
         assert page.request.get(url + media).ok
         with httpx.Client(base_url=url, trust_env=False) as stranger:
-            gets = (media, "config", "scrubless/page/search.js", "gradio_api/heartbeat/x", "gradio_api/info")
+            gets = (
+                media,
+                "config",
+                "scrubless/search/search.js",
+                "gradio_api/heartbeat/x",
+                "gradio_api/info",
+            )
             posts = (
                 "gradio_api/upload",
                 "gradio_api/component_server",

@@ -27,7 +27,7 @@ def hub(monkeypatch):
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     """A copy that publishing reads, and that a test may change."""
-    left_out = shutil.ignore_patterns(".*", "__pycache__", "runs", "build")
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "runs", "build", "node_modules")
     monkeypatch.setattr(
         staging, "ROOT", shutil.copytree(staging.ROOT, tmp_path / "checkout", ignore=left_out)
     )

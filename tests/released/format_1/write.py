@@ -10,7 +10,7 @@ from pathlib import Path
 from grounding.labels import Label
 
 from app.cli import main
-from app.inspector.corrections import Corrections
+from app.inspector.case.corrections import Corrections
 from app.inspector.desk import SEARCH_LABELS
 from extractors.cache import fingerprint
 from tests.toy_data import tiny_overrides, write_data_set, write_lines

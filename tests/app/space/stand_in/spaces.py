@@ -68,7 +68,7 @@ clock = Clock()
 def module_to(module, *args, **options):
     if not is_cuda(args, options):
         return move_module(module, *args, **options)
-    require("app.server.serving" not in sys.modules, "models go to the GPU at import")
+    require("app.page.serving" not in sys.modules, "models go to the GPU at import")
     require(threading.current_thread() is threading.main_thread(), "only the main thread emulates CUDA")
     module.register_forward_pre_hook(clock.enter_tower)
     module.register_forward_hook(clock.leave_tower)

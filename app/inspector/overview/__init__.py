@@ -1,0 +1,1 @@
+"""A run's measures, figures and table of cases."""

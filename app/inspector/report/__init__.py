@@ -1,0 +1,1 @@
+"""The overview and the worst cases as one HTML file."""

@@ -1,0 +1,1 @@
+"""The Search tab, and the same search as an endpoint."""

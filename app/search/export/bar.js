@@ -1,0 +1,139 @@
+// The bar under the player: trims the segment, previews it, and saves it or all the moments.
+
+import { loadTemplate, make } from "../../widgets/dom.js";
+import { Entry } from "../../widgets/entry.js";
+import { closesLikeMenu } from "../../widgets/menu.js";
+import { clock, spanText } from "../../widgets/text.js";
+
+const STYLES = ["../../widgets/base.css", "../search.css", "../../widgets/fields.css", "bar.css"];
+const fill = await loadTemplate(import.meta.url, "bar.html", ...STYLES);
+
+export class ExportBar {
+  #parts;
+  #player;
+  #on;
+  #media = null;
+  #edges = {};
+
+  /** `on` has `save(name, moments, padding)` and `cancel()`. */
+  constructor(host, player, on) {
+    this.#parts = fill(host);
+    const parts = this.#parts;
+    [this.#player, this.#on] = [player, on];
+    player.editable = true;
+    player.addEventListener("segment", () => this.#show());
+    for (const edge of ["start", "end"]) {
+      parts[`${edge}Back`].onclick = () => player.trim.step(edge, -1);
+      parts[`${edge}On`].onclick = () => player.trim.step(edge, 1);
+      this.#edges[edge] = new Entry(parts[edge], (text) =>
+        player.trim.move(edge, parseClock(text) ?? player.segment[edge]),
+      );
+      parts[edge].oninput = () => player.trim.fix();
+    }
+    parts.padding.onchange = () => this.#show();
+    parts.preview.onclick = () => player.playSpan(this.#padded);
+    parts.clip.onclick = () => this.#saveSegment(this.#clipSuffix);
+    parts.gif.onclick = () => this.#saveSegment(".gif");
+    parts.cancel.onclick = on.cancel;
+    parts.all.ontoggle = () => this.#showPicks();
+    for (const button of parts.formats.children) button.onclick = () => this.#saveAll(button.value);
+    closesLikeMenu(parts.all);
+  }
+
+  /** The open file's `name`, `duration` and `hasPicture`; or null. */
+  set media(media) {
+    this.#media = media;
+    this.#parts.gif.hidden = media?.hasPicture === false;
+    this.#parts.bar.style.setProperty("--digits", `${preciseClock(media?.duration ?? 0).length + 1}ch`);
+    this.progress = null;
+    this.#show();
+  }
+
+  /** How much of an export is made, or null. */
+  set progress(fraction) {
+    const { saving, savingProgress } = this.#parts;
+    saving.hidden = fraction === null;
+    savingProgress.value = fraction ?? 0;
+  }
+
+  get #clipSuffix() {
+    return this.#media.hasPicture ? ".mp4" : ".m4a";
+  }
+
+  get #padded() {
+    const [{ start, end }, padding] = [this.#player.segment, Number(this.#parts.padding.value)];
+    return { start: Math.max(start - padding, 0), end: Math.min(end + padding, this.#media.duration) };
+  }
+
+  /** Of an answer that found nothing, only the guess that the visitor has picked. */
+  get #moments() {
+    const { answer, segment } = this.#player;
+    const moments = answer?.found ? answer.moments : [];
+    return moments.includes(segment) ? moments : [segment, ...moments];
+  }
+
+  #show() {
+    const { controls, length, all } = this.#parts;
+    const segment = this.#media && this.#player.segment;
+    controls.disabled = all.inert = !segment;
+    for (const [edge, entry] of Object.entries(this.#edges)) {
+      if (segment) entry.show(preciseClock(segment[edge]));
+      else entry.reset("");
+    }
+    const seconds = segment && this.#padded.end - this.#padded.start;
+    length.textContent = !segment ? "" : seconds < 60 ? `${seconds.toFixed(1)} s` : clock(Math.round(seconds));
+    if (segment) this.#showPicks();
+    else all.open = false;
+  }
+
+  /** Rows are reused, so that a better answer takes neither the keyboard's focus nor a click. */
+  #showPicks() {
+    const { all, picks, formats } = this.#parts;
+    if (!all.open) return;
+    const moments = this.#moments;
+    while (picks.children.length > moments.length) picks.lastChild.remove();
+    moments.forEach((moment, place) => {
+      const row =
+        picks.children[place] ?? make("label", {}, make("input", { type: "checkbox" }), "", make("small", {}));
+      if (!row.isConnected) picks.append(row);
+      const [box, times, sure] = row.childNodes;
+      box.checked = !moment.leftOut;
+      box.onchange = () => {
+        moment.leftOut = !box.checked;
+        this.#showPicks();
+      };
+      times.textContent = spanText(moment);
+      sure.textContent = moment.confidence === undefined ? "" : `${Math.round(moment.confidence * 100)}%`;
+    });
+    for (const button of formats.children) button.disabled = moments.every(({ leftOut }) => leftOut);
+  }
+
+  #saveSegment(suffix) {
+    this.#save(spanText(this.#padded).replaceAll(":", ".").replace(" – ", "-") + suffix, [this.#player.segment]);
+  }
+
+  #saveAll(ending) {
+    const moments = this.#moments.filter(({ leftOut }) => !leftOut);
+    this.#parts.all.open = false;
+    this.#save(ending === "reel" ? ending + this.#clipSuffix : ending, moments);
+  }
+
+  #save(ending, moments) {
+    const [stem, query] = [this.#media.name.replace(/\.[^.]*$/, ""), this.#player.answer?.query ?? ""];
+    const excerpts = moments.map(({ start, end, confidence, quote }) => ({ start, end, query, confidence, quote }));
+    this.progress = 0;
+    this.#on.save(`${[...stem].slice(0, 50).join("")} ${ending}`, excerpts, Number(this.#parts.padding.value));
+  }
+}
+
+/** 83.456 is "1:23.46". */
+function preciseClock(seconds) {
+  const hundredths = Math.round(seconds * 100);
+  return `${clock(hundredths / 100)}.${String(hundredths % 100).padStart(2, "0")}`;
+}
+
+/** Null for what is not a time. */
+function parseClock(text) {
+  if (!/^\s*(\d+:){0,2}\d+([.,]\d*)?\s*$/.test(text)) return null;
+  return text.split(":").reduce((seconds, part) => 60 * seconds + Number(part.replace(",", ".")), 0);
+}
