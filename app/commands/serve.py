@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import signal
 import sys
-import threading
 import time
 import webbrowser
 from collections.abc import Iterator
@@ -84,6 +83,7 @@ def started(
     """The page's address, for a browser or for the desktop window."""
     from app.page.serving import serving
     from app.search.preparation import Preparation
+    from extractors.runtime.jobs import Job
 
     preparation = Preparation(also=terminal_progress())
     finder = make_finder(args, preparation)
@@ -95,7 +95,7 @@ def started(
         inspection=inspection,
         library=args.library,
     ) as url:
-        threading.Thread(target=prepare, args=[finder], daemon=True).start()
+        Job(lambda job: prepare(finder))
         yield url
 
 

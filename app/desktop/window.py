@@ -1,11 +1,11 @@
 """The window itself. It opens at once, and shows the page when the server behind it has started."""
 
-import threading
 from concurrent.futures import Future
 from pathlib import Path
 
 from app.desktop.backend import Backend, Serve
 from app.desktop.toolkit import choose_toolkit
+from extractors.runtime.jobs import Job
 
 WAITING = """<meta name="color-scheme" content="light dark">
 <body style="display: grid; place-content: center; height: 90vh; font: 1.1rem system-ui; color: GrayText">
@@ -23,20 +23,16 @@ def show(serve: Serve, opening: Path | None) -> None:
         "Scrubless", html=WAITING, width=1280, height=860, min_size=(420, 480), text_select=True
     )
     assert window
-    starting: Future[Backend] = Future()
 
-    def start_backend() -> None:
-        try:
-            backend = Backend(serve)
-        except Exception as error:
-            starting.set_exception(error)
+    def join_window(started: Future[Backend]) -> None:
+        if started.exception():
             window.destroy()
         else:
-            starting.set_result(backend)
-            LocalFiles(window, backend, opening)
-            window.load_url(backend.url)
+            LocalFiles(window, started.result(), opening)
+            window.load_url(started.result().url)
 
-    threading.Thread(target=start_backend, daemon=True).start()
+    starting: Job[Backend] = Job(lambda job: Backend(serve))
+    starting.future.add_done_callback(join_window)
     webview.start(gui=toolkit)
-    if starting.done():
+    if starting.ended:
         starting.result().stop()

@@ -72,7 +72,7 @@ class Desk:
         with self._changing:
             self.runs = [other for other in self.runs if other is not run]
             if run not in self._opening.runs:
-                run.cancelled.set()
+                run.cancel()
 
     def open_case(self, index: int) -> Case:
         with self._changing:

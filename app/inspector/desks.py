@@ -78,7 +78,7 @@ class Desks:
             for session in list(self._desks):
                 self._end(session)
         for run in self._opening.runs:
-            run.cancelled.set()
+            run.cancel()
 
     def _label_folder(self, key: str) -> Path:
         if not self._gate.public:
@@ -111,5 +111,4 @@ class Desks:
         """Those still under way that no other page waits for. A reload starts them again."""
         wanted = {run for other in self._desks.values() if other is not desk for run in other.runs}
         for run in set(desk.runs) - wanted - set(self._opening.runs):
-            if run.started and run.predictions is None:
-                run.cancelled.set()
+            run.cancel()

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +12,7 @@ from assets import EXAMPLE_LABELS
 from extractors.errors import InputError
 from extractors.media.probe import probe
 from extractors.progress import Progress, silent
+from extractors.runtime.jobs import Job
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.failures import Outcome, diagnose
 from grounding.evaluation.labels import Label, by_video, read_labels
@@ -73,16 +72,14 @@ class Run:
     study: Study
     model: str | None = None
     predictions: list[Prediction] | None = None
-    started: bool = False
-    done: float = 0.0
-    error: str | None = None
-    cancelled: threading.Event = field(default_factory=threading.Event)
+    job: Job[None] | None = None
+    """The page's evaluation of it, once that has started."""
 
     @classmethod
     def read(cls, path: Path, study: Study) -> Run:
         predictions = read_predictions(path)
         ranked_windows(predictions, study.labels)  # Refuses the predictions of another set.
-        return cls(path.name, study, predictions=predictions, done=1.0)
+        return cls(path.name, study, predictions=predictions)
 
     @classmethod
     def plan(cls, name: str, model: str, study: Study) -> Run:
@@ -95,19 +92,24 @@ class Run:
 
     def evaluate(self, finder: Finder, progress: Progress = silent) -> None:
         def report(task: str, fraction: float) -> None:
-            if self.cancelled.is_set():
-                raise CancelledError
-            self.done = fraction
             progress(f"{task} {self.name}", fraction)
 
         places = asdict(self.study.corpus or Corpus())
         self.predictions = predict(finder, self.study.labels, model=self.model, progress=report, **places)
 
+    @property
+    def failed(self) -> bool:
+        """Or was cancelled."""
+        return bool(self.job and self.job.ended and self.predictions is None)
+
+    def cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+
     def forget_failure(self) -> None:
-        """A run that failed or was cancelled can then be started again."""
-        if self.error:
-            self.started, self.done, self.error = False, 0.0, None
-            self.cancelled.clear()
+        """It can then be started again."""
+        if self.failed:
+            self.job = None
 
     @cached_property
     def outcomes(self) -> list[Outcome]:

@@ -4,9 +4,8 @@ import json
 import threading
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from app.bridge.news import Board
+from app.bridge.news import Board, Json
 from app.bridge.view import Action, View
 from app.inspector.case.corrections import json_lines
 from app.inspector.desk import Desk
@@ -14,20 +13,18 @@ from app.inspector.desks import Desks
 from app.inspector.overview.overview import overview
 from app.inspector.report.report import report_html
 from app.inspector.study import Inspection, Run, Study
-from app.search.exports import in_background
 from app.search.tab import SearchTab
 from app.search.visit import Visit
 from app.server.errors import sentence
 from app.server.gate import Gate
 from app.server.uploads import uploaded
 from extractors.errors import InputError
+from extractors.runtime.jobs import Job
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.failures import KINDS
 
 LARGEST_UPLOAD_MB = 100
 """TVR's training labels have 23 MB."""
-
-Json = dict[str, Any]
 
 
 class InspectorTab:
@@ -82,18 +79,17 @@ class InspectorTab:
         """Also starts the next evaluation that is waiting, so that a visitor has one going at a time."""
         desk = self.desk(session)
         with self._lock:
-            waiting = next((run for run in desk.runs if run.predictions is None and not run.error), None)
-            if waiting and not waiting.started:
-                waiting.started = True
-                in_background(self._evaluate, waiting)
+            waiting = next((run for run in desk.runs if run.predictions is None and not run.failed), None)
+            if waiting and not waiting.job:
+                waiting.job = Job(partial(self._evaluate, waiting))
         models = self._models(session)
         runs = [
             {
                 "name": run.name,
                 "model": next((label for label, model in models.items() if model == run.model), None),
                 "ready": run.predictions is not None,
-                "done": run.done,
-                "error": run.error,
+                "done": run.job.fraction if run.job else 0,
+                "error": failure_of(run),
             }
             for run in desk.runs
         ]
@@ -131,7 +127,7 @@ class InspectorTab:
         desk = self.desk(session)
         desk.drop_run(run := desk.run(index))
         if self.local:  # Elsewhere, other visitors may be waiting for one of the operator's runs.
-            run.cancelled.set()
+            run.cancel()
 
     def predictions(self, session: str, index: int) -> str:
         return "".join(json.dumps(row) + "\n" for row in self.desk(session).run(index).predictions or [])
@@ -183,12 +179,13 @@ class InspectorTab:
         self.desk(session).checkpoints[form["checkpoint"]] = path
         return Run.plan(Path(path).name, path, study)
 
-    def _evaluate(self, run: Run) -> None:
-        try:
-            with self._gate.job():
-                run.evaluate(self.search.finder)
-        except Exception as error:
-            run.error = "Cancelled." if run.cancelled.is_set() else sentence(error)
+    def _evaluate(self, run: Run, job: Job[None]) -> None:
+        def progress(task: str, fraction: float) -> None:
+            job.check()
+            job.report(task, fraction)
+
+        with self._gate.place():
+            run.evaluate(self.search.finder, progress)
 
     def _models(self, session: str) -> dict[str, str]:
         known = self.search.models.choices
@@ -213,3 +210,9 @@ class InspectorTab:
                 f"{file.name} is over the limit of {largest_mb:g} MB; give it to scrubless inspect."
             )
         return file
+
+
+def failure_of(run: Run) -> str | None:
+    if not ((job := run.job) and run.failed):
+        return None
+    return sentence(job.error) if job.error else "Cancelled."

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import threading
 from concurrent.futures import CancelledError
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from app.bridge.news import Json
 from app.phrases import cut_off_notice
 from app.server.errors import sentence
 from extractors.errors import InputError
+from extractors.runtime.jobs import Job
 
 if TYPE_CHECKING:
     from grounding.library.library import Library
@@ -20,42 +23,44 @@ FAILURES_SHOWN = 50
 class Indexer:
     def __init__(self) -> None:
         self._starting = threading.Lock()
-        self._cancelled = threading.Event()
-        self._status: dict[str, Any] = {"busy": False}
+        self._job: Job[Json] | None = None
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> Json:
         """While busy, a task and a fraction. Afterwards a summary and the failures, or an error."""
-        return self._status
+        if not (job := self._job):
+            return {"busy": False}
+        if job.ended:
+            return {"busy": False} | job.result()
+        return {"busy": True, "task": job.task or "Listing the folder", "fraction": job.fraction}
 
     def check_idle(self) -> None:
-        if self._status["busy"]:
+        if self._job and not self._job.ended:
             raise InputError("A folder is being indexed: wait for it, or stop it.")
 
     def start(self, library: Library, folder: Path) -> None:
         with self._starting:
             self.check_idle()
-            self._cancelled = threading.Event()
-            self._status = {"busy": True, "task": "Listing the folder", "fraction": 0}
-        threading.Thread(target=self._index, args=[library, folder, self._cancelled], daemon=True).start()
+            self._job = Job(partial(index, library, folder))
 
     def stop(self) -> None:
-        self._cancelled.set()
+        if self._job:
+            self._job.cancel()
 
-    def _index(self, library: Library, folder: Path, cancelled: threading.Event) -> None:
-        def progress(task: str, fraction: float) -> None:
-            if fraction < 1 and not cancelled.is_set():
-                self._status = {"busy": True, "task": task, "fraction": fraction}
 
-        try:
-            report = library.index(folder, progress=progress, cancelled=cancelled)
-            failures = [shown(reason) for reason in report.failed.values()]
-            failures += [shown(cut_off_notice(*ending)) for ending in report.cut_off.items()]
-            outcome = {"summary": f"Done: {report.summary()}.", "failures": failures[:FAILURES_SHOWN]}
-        except CancelledError:
-            outcome = {"summary": "Stopped. Index the folder again to go on."}
-        except Exception as error:
-            outcome = {"error": shown(sentence(error))}
-        self._status = {"busy": False, **outcome}
+def index(library: Library, folder: Path, job: Job[Json]) -> Json:
+    def progress(task: str, fraction: float) -> None:
+        if fraction < 1 and job.active:
+            job.report(task, fraction)
+
+    try:
+        report = library.index(folder, progress=progress, cancelled=job.cancelled)
+    except CancelledError:
+        return {"summary": "Stopped. Index the folder again to go on."}
+    except Exception as error:
+        return {"error": shown(sentence(error))}
+    failures = [shown(reason) for reason in report.failed.values()]
+    failures += [shown(cut_off_notice(*ending)) for ending in report.cut_off.items()]
+    return {"summary": f"Done: {report.summary()}.", "failures": failures[:FAILURES_SHOWN]}
 
 
 def shown(text: str | Path) -> str:

@@ -3,9 +3,9 @@
 import logging
 import math
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from starlette.middleware import Middleware
@@ -29,6 +29,7 @@ from app.server.settings import Limits, Settings, variable
 from app.server.uploads import forget_expired
 from extractors.cache import OVERLAY_VARIABLE
 from extractors.errors import InputError
+from extractors.runtime.jobs import Job
 from grounding.finder import Finder
 
 LONGEST_SWEEP_SECONDS = 60
@@ -73,13 +74,12 @@ def serving(
     except OSError as error:
         place = f"{settings.host}:{settings.port or 'any port'}"
         raise InputError(f"The page cannot listen on {place}: choose another --port or --host.") from error
-    stopped = threading.Event()
     chores = [forget_expired, gate.end_expired, inspector.desks.end_expired]
-    threading.Thread(target=keep_tidy, args=[settings.limits, chores, stopped], daemon=True).start()
+    tidying: Job[None] = Job(partial(keep_tidy, settings.limits, chores))
     try:
         yield url
     finally:
-        stopped.set()
+        tidying.cancel()
         library_tab.indexer.stop()
         search.visits.end_all()
         inspector.desks.end_all()
@@ -95,11 +95,11 @@ def tell_extractors(settings: Settings) -> None:
         os.environ[OVERLAY_VARIABLE] = str(overlay)
 
 
-def keep_tidy(limits: Limits, chores: Sequence[Callable[[], None]], stopped: threading.Event) -> None:
+def keep_tidy(limits: Limits, chores: Sequence[Callable[[], None]], job: Job[None]) -> None:
     """An upload lasts half the promised time, and what is made from it at its end the other half."""
     half = limits.keep_hours * 3600 / 2
     pause = min(half / 10, LONGEST_SWEEP_SECONDS)
-    while not stopped.wait(pause):
+    while not job.cancelled.wait(pause):
         for chore in (lambda: storage.expire(half - 2 * pause), *chores):
             try:
                 chore()

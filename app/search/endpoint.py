@@ -39,7 +39,7 @@ def search_endpoint(finder: Finder, models: ModelMenu, gate: Gate) -> Callable[.
         if top not in range(1, MOST_MOMENTS + 1):
             raise InputError(f"Cannot return {top!r} moments: ask for 1 to {MOST_MOMENTS}.")
         path, lines = uploaded(handle_of(video)), uploaded(handle_of(subtitles)) if subtitles else None
-        with gate.job(), finder.open(path, subtitles=lines) as opened:
+        with gate.place(), finder.open(path, subtitles=lines) as opened:
             gate.admit(None, opened)
             return asdict(opened.find(text, top=int(top), model=chosen))
 

@@ -1,7 +1,7 @@
 // The menu that chooses which sound is heard, where the words come from, and how far subtitles are shifted.
 import { make } from "../widgets/dom.js";
-import { Entry } from "../widgets/entry.js";
 import { closesLikeMenu } from "../widgets/menu.js";
+import { TextField } from "../widgets/text-field.js";
 
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
 const OWN_FILE = "file";
@@ -16,7 +16,7 @@ export class Tracks {
     this.#parts = parts;
     const { tracks, audioTrack, subtitleTrack, shift } = parts;
     audioTrack.onchange = () => on.audio(Number(audioTrack.value));
-    this.#shift = new Entry(shift, (text) => on.subtitles({ shift: Number(text) }));
+    this.#shift = new TextField(shift, (text) => on.subtitles({ shift: Number(text) }));
     subtitleTrack.onchange = () => {
       const own = subtitleTrack.value === OWN_FILE;
       this.#shift.reset(0);

@@ -3,19 +3,20 @@
 import threading
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from app.bridge.news import Board
 from app.player.data import answer_data, cues_data
-from app.search.exports import Exports, in_background
+from app.search.exports import Exports
 from app.server.errors import sentence
 from app.server.gate import Gate
-from app.server.routes import share, unshare
-from app.server.storage import scratch
+from app.server.sharing import SharedFile
 from extractors.errors import ModelError, ScrublessError
 from extractors.export.playback import playable
 from extractors.media.probe import Media
+from extractors.runtime.jobs import Job
 from extractors.text.cue import Cue
 from grounding.answer import Answer
 from grounding.video import Video
@@ -37,32 +38,46 @@ class Visit:
         self.exports = Exports(self.media, self.news)
         self.webm = webm
         self._ticket = 0
-        self._searching = threading.Lock()
+        self._search: Job[None] | None = None
+        self._changing = threading.Lock()
         self._cues_sent: list[Cue] = []
-        self._converted: float | None = None
-        self._closed = threading.Event()
+        self._playable: list[SharedFile] = []
+        self._closed = False
         video.index()
         self.prepare_playback()
 
     def prepare_playback(self, *, transcode: bool = False) -> None:
-        self._converted = 0.0
-        in_background(self._offer_playback, transcode)
+        """Shares the file, or a copy that a browser can play, for as long as the visit lasts."""
+
+        def make(folder: Path, job: Job[None]) -> Path:
+            return playable(
+                self.media, folder, job.report, job.cancelled, transcode=transcode, webm=self.webm
+            )
+
+        with self._changing:
+            if not self._closed:
+                self._playable.append(SharedFile(make, partial(self.news.post, "playback")))
 
     def search(self, gate: Gate, ticket: int, query: str | Path, model: str) -> None:
         """Posts better and better answers, each with the ticket, until a later ticket replaces it."""
-        with self._searching:
+        with self._changing:
             if ticket > self._ticket:
                 self._ticket, self.query, self.model = ticket, query, model
-                in_background(self._post_answers, gate, ticket, query, model)
+                if self._search:
+                    self._search.cancel()
+                self._search = Job(partial(self._post_answers, gate, ticket, query, model))
 
     def close(self) -> None:
-        self._closed.set()
+        with self._changing:
+            self._closed = True
+        for file in self._playable:
+            file.withdraw()
         self.exports.close()
         self.video.close()
 
     def _status(self) -> dict[str, Any]:
         status = asdict(self.video.status()) | {
-            "converted": self._converted,
+            "converted": self._playable[-1].progress,
             "exporting": self.exports.progress,
         }
         # Read second: once the status says that the work is done, the last cues are there.
@@ -71,27 +86,27 @@ class Visit:
             self.news.post("cues", cues_data(cues))
         return status
 
-    def _post_answers(self, gate: Gate, ticket: int, query: str | Path, model: str) -> None:
+    def _post_answers(self, gate: Gate, ticket: int, query: str | Path, model: str, job: Job[None]) -> None:
         outcome: dict[str, Any] = {"ticket": ticket}
         try:
-            with gate.job():
+            with gate.place():
                 for answer in self.video.stream(query, model=model):
                     outcome = {"ticket": ticket, "answer": self._describe(answer), "over": answer.final}
-                    if not self._post_unless_replaced(outcome):
+                    if not self._post_unless_replaced(job, outcome):
                         return
         except Exception as error:
             outcome = outcome | {"error": sentence(error), "over": False}
             if isinstance(error, ModelError) and "answer" in outcome:  # Only speech needs a model so late.
                 outcome["answer"] = outcome["answer"] | {"final": True, "rough": False, "unheard": True}
         if not outcome.get("over"):
-            self._post_unless_replaced(outcome | {"over": True})
+            self._post_unless_replaced(job, outcome | {"over": True})
 
-    def _post_unless_replaced(self, outcome: dict[str, Any]) -> bool:
+    def _post_unless_replaced(self, job: Job[None], outcome: dict[str, Any]) -> bool:
         """The news holds one search, so a late answer would hide the next search's from the browser."""
-        with self._searching:
-            if current := outcome["ticket"] == self._ticket:
+        with self._changing:
+            if job.active:
                 self.news.post("search", outcome)
-            return bool(current)
+            return job.active
 
     def _describe(self, answer: Answer) -> dict[str, Any]:
         """Names the keyframe nearest each moment's middle, which a browser draws at little cost.
@@ -108,28 +123,6 @@ class Visit:
                 middle = (moment["start"] + moment["end"]) / 2
                 moment["keyframe"] = keyframes[abs(keyframes - middle).argmin()].item()
         return data
-
-    def _offer_playback(self, transcode: bool) -> None:
-        """Shares the file, or a copy that a browser can play, for as long as the visit lasts."""
-
-        def progress(task: str, fraction: float) -> None:
-            self._converted = fraction
-
-        with scratch() as folder:
-            try:
-                path = playable(
-                    self.media, folder, progress, self._closed, transcode=transcode, webm=self.webm
-                )
-                url = share(path)
-                self.news.post("playback", {"url": url, "copy": path != self.media.path})
-            except Exception as error:
-                if not self._closed.is_set():
-                    self.news.post("playback", {"error": sentence(error)})
-                return
-            finally:
-                self._converted = None
-            self._closed.wait()
-            unshare(url)
 
 
 class VisitEnded(ScrublessError):

@@ -26,7 +26,7 @@ class Gate:
         self.on_leaving: list[Callable[[str], None]] = []
         """What each tab does when a session ends."""
         self._seats: dict[Video, str | None] = {}
-        self._jobs = self._arriving_bytes = 0
+        self._queued = self._arriving_bytes = 0
         self._changing = threading.RLock()
 
     def admit(self, session: str | None, video: Video) -> None:
@@ -75,22 +75,22 @@ class Gate:
         self.leave(idlest)
 
     @contextmanager
-    def job(self) -> Iterator[None]:
+    def place(self) -> Iterator[None]:
         """A place in the queue."""
         with self._changing:
-            if self._jobs >= self.limits.queue:
+            if self._queued >= self.limits.queue:
                 raise InputError(
-                    f"This server has {self._jobs} requests waiting, which is its limit: try again shortly."
+                    f"This server has {self._queued} requests waiting, which is its limit: try again shortly."
                 )
-            self._jobs += 1
+            self._queued += 1
         try:
             yield
         finally:
             with self._changing:
-                self._jobs -= 1
+                self._queued -= 1
 
     def queued(self, action: Callable[..., Any]) -> Callable[..., Any]:
-        return self.job()(action)
+        return self.place()(action)
 
     def reserve(self, size: int) -> None:
         """Keeps room for an upload until `release`. The oldest that nobody has open make way."""

@@ -13,7 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from benchmarks.speed.footage import CASES, SENTENCES, Case, make_footage
+from benchmarks.speed.footage import CASES, SENTENCES, Footage, make_footage
 from benchmarks.speed.ways import fresh_cache, through_api, through_command, through_page
 
 Row = dict[str, Any]
@@ -28,13 +28,13 @@ DEFAULT_RUNS = [
 ]
 
 
-def measure(runs: list[tuple[str, Case]], args: argparse.Namespace) -> Iterator[Row]:
+def measure(runs: list[tuple[str, Footage]], args: argparse.Namespace) -> Iterator[Row]:
     from benchmarks.speed.baseline import Baseline
 
     baseline = Baseline(args.device)
-    timed: dict[Case, float] = {}
+    timed: dict[Footage, float] = {}
 
-    def baseline_seconds(case: Case) -> float:
+    def baseline_seconds(case: Footage) -> float:
         if case not in timed:
             timed[case] = baseline.seconds(make_footage(case, args.films, args.footage))
         return timed[case]

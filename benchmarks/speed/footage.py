@@ -22,7 +22,7 @@ ENCODERS = {
 
 
 @dataclass(frozen=True)
-class Case:
+class Footage:
     scene: str
     height: int
     codec: str
@@ -34,14 +34,14 @@ class Case:
 
 
 CASES = [
-    Case(scene, height, codec, keyframe_seconds, minutes)
+    Footage(scene, height, codec, keyframe_seconds, minutes)
     for minutes, codec, height, scene, keyframe_seconds in product(
         (1, 10, 120), ENCODERS, (720, 1080), FILMS, (2, 10)
     )
 ]
 
 
-def make_footage(case: Case, films: Path, folder: Path) -> Path:
+def make_footage(case: Footage, films: Path, folder: Path) -> Path:
     """Encodes one minute, once; longer videos repeat it. Scrubless gains nothing from the repeats."""
     path = folder / f"{case}.mp4"
     if path.exists():
@@ -56,7 +56,7 @@ def make_footage(case: Case, films: Path, folder: Path) -> Path:
     return path
 
 
-def _encoding(case: Case, films: list[Path]) -> list[str]:
+def _encoding(case: Footage, films: list[Path]) -> list[str]:
     inputs = [option for film in films for option in ("-t", str(60 / len(films)), "-i", str(film))]
     numbers = range(len(films))
     scaled = "".join(

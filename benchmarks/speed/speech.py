@@ -39,16 +39,16 @@ WORDS = jiwer.Compose(
 
 
 @dataclass
-class Run:
+class Timing:
     text: str
     wall_seconds: float
     cpu_seconds: float
 
 
-def timed(transcribe: Callable[[], str]) -> Run:
+def timed(transcribe: Callable[[], str]) -> Timing:
     wall, cpu = time.perf_counter(), sum(os.times()[:4])  # Finished workers count too.
     text = transcribe()
-    return Run(text, time.perf_counter() - wall, sum(os.times()[:4]) - cpu)
+    return Timing(text, time.perf_counter() - wall, sum(os.times()[:4]) - cpu)
 
 
 @cache
@@ -62,13 +62,13 @@ def plain_pipeline(size: str) -> Any:
     )
 
 
-def run_baseline(media: Media, size: str, language: str | None) -> Run:
+def run_baseline(media: Media, size: str, language: str | None) -> Timing:
     samples = np.concatenate(list(sound_blocks(media, RATE)), axis=1)[0]
     transcribe = partial(plain_pipeline(size), return_timestamps=True, generate_kwargs={"language": language})
     return timed(lambda: transcribe(samples)["text"])
 
 
-def run_scrubless(media: Media, size: str) -> Run:
+def run_scrubless(media: Media, size: str) -> Timing:
     whisper = Whisper("cpu", size=size)
     whisper.prepare(size)
     with tempfile.TemporaryDirectory() as empty:
@@ -76,7 +76,7 @@ def run_scrubless(media: Media, size: str) -> Run:
         return timed(lambda: " ".join(cue.text for cue in whisper.transcribe(media)))
 
 
-def report(name: str, seconds: float, baseline: list[Run], ours: list[Run]) -> None:
+def report(name: str, seconds: float, baseline: list[Timing], ours: list[Timing]) -> None:
     words = jiwer.process_words([run.text for run in baseline], [run.text for run in ours], WORDS, WORDS)
     columns = [name, f"{seconds:.0f}", str(sum(map(len, words.references))), f"{words.wer:.1%}"]
     for clock in ("wall_seconds", "cpu_seconds"):
@@ -102,7 +102,7 @@ def main() -> None:
         kept[key] = kept.get(key) or asdict(run_baseline(media, args.size, args.language))
         if args.baseline:
             args.baseline.write_text(json.dumps(kept))
-        baseline.append(Run(**kept[key]))
+        baseline.append(Timing(**kept[key]))
         ours.append(run_scrubless(media, args.size))
         report(media.path.name, media.duration, baseline[-1:], ours[-1:])
     report("all", sum(media.duration for media in files), baseline, ours)

@@ -1,9 +1,9 @@
 // The bar under the player: trims the segment, previews it, and saves it or all the moments.
 
 import { loadTemplate, make } from "../../widgets/dom.js";
-import { Entry } from "../../widgets/entry.js";
 import { closesLikeMenu } from "../../widgets/menu.js";
 import { clock, spanText } from "../../widgets/text.js";
+import { TextField } from "../../widgets/text-field.js";
 
 const STYLES = ["../../widgets/base.css", "../search.css", "../../widgets/fields.css", "bar.css"];
 const fill = await loadTemplate(import.meta.url, "bar.html", ...STYLES);
@@ -25,7 +25,7 @@ export class ExportBar {
     for (const edge of ["start", "end"]) {
       parts[`${edge}Back`].onclick = () => player.trim.step(edge, -1);
       parts[`${edge}On`].onclick = () => player.trim.step(edge, 1);
-      this.#edges[edge] = new Entry(parts[edge], (text) =>
+      this.#edges[edge] = new TextField(parts[edge], (text) =>
         player.trim.move(edge, parseClock(text) ?? player.segment[edge]),
       );
       parts[edge].oninput = () => player.trim.fix();
@@ -76,9 +76,9 @@ export class ExportBar {
     const { controls, length, all } = this.#parts;
     const segment = this.#media && this.#player.segment;
     controls.disabled = all.inert = !segment;
-    for (const [edge, entry] of Object.entries(this.#edges)) {
-      if (segment) entry.show(preciseClock(segment[edge]));
-      else entry.reset("");
+    for (const [edge, field] of Object.entries(this.#edges)) {
+      if (segment) field.show(preciseClock(segment[edge]));
+      else field.reset("");
     }
     const seconds = segment && this.#padded.end - this.#padded.start;
     length.textContent = !segment ? "" : seconds < 60 ? `${seconds.toFixed(1)} s` : clock(Math.round(seconds));

@@ -1,6 +1,6 @@
 // A text field whose value the page also sets, though never in the middle of typing.
 
-export class Entry {
+export class TextField {
   #input;
   #typing = false;
 
