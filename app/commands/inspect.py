@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="any system's answers, in place of evaluating --model",
     )
     parser.add_argument(
-        "--compare", metavar="RUN", help="a second model, or a .jsonl or .json of predictions"
+        "--compare", metavar="OTHER", help="a second model, or a .jsonl or .json of predictions"
     )
     parser.add_argument("--report", type=Path, metavar="OUT.html", help="write a report, and open no page")
     parser.add_argument("--worst", type=int, default=12, metavar="N", help="the cases that the report shows")
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def read_inspection(args: argparse.Namespace) -> Inspection:
-    from app.inspector.study import Inspection, Run, Study
+    from app.inspector.study import Evaluation, Inspection, Study
     from app.search.models import ModelMenu
     from grounding.evaluation.corpus import Corpus
 
@@ -56,16 +56,19 @@ def read_inspection(args: argparse.Namespace) -> Inspection:
         raise InputError("There are videos or features, but no labels; name the label file first.")
     study = Study.read(args.labels, corpus) if args.labels else Study.example()
 
-    def planned(model: str) -> Run:
-        return Run.plan(ModelMenu(model).default, model, study)
+    def planned(model: str) -> Evaluation:
+        return Evaluation.plan(ModelMenu(model).default, model, study)
 
-    runs = [Run.read(args.predictions, study) if args.predictions else planned(args.model)]
+    evaluations = [Evaluation.read(args.predictions, study) if args.predictions else planned(args.model)]
     if args.compare:
         is_file = Path(args.compare).suffix.lower() in (".json", ".jsonl")
-        runs.append(Run.read(Path(args.compare), study) if is_file else planned(args.compare))
-        if runs[0].name == runs[1].name:
-            runs[0].name, runs[1].name = f"{runs[0].name} (1)", f"{runs[1].name} (2)"
-    return Inspection(study, runs, args.save_labels)
+        evaluations.append(Evaluation.read(Path(args.compare), study) if is_file else planned(args.compare))
+        if evaluations[0].name == evaluations[1].name:
+            evaluations[0].name, evaluations[1].name = (
+                f"{evaluations[0].name} (1)",
+                f"{evaluations[1].name} (2)",
+            )
+    return Inspection(study, evaluations, args.save_labels)
 
 
 def write_report(args: argparse.Namespace) -> None:
@@ -78,9 +81,9 @@ def write_report(args: argparse.Namespace) -> None:
                 raise InputError(f"{args.report} exists and is not an earlier report; choose another name.")
     inspection, progress = read_inspection(args), terminal_progress()
     finder = make_finder(args) if inspection.study.corpus else None
-    for one in inspection.runs:
+    for one in inspection.evaluations:
         if finder and one.model:
             one.evaluate(finder, progress)
-    html = report_html(*inspection.runs, finder=finder, worst=max(args.worst, 0), progress=progress)
+    html = report_html(*inspection.evaluations, finder=finder, worst=max(args.worst, 0), progress=progress)
     write_atomically(args.report, html.encode())
     print(args.report)

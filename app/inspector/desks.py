@@ -50,8 +50,8 @@ class Desks:
             )
             if earlier in self._desks:
                 desk.take_over(self._desks[earlier])
-            for run in desk.runs:
-                run.forget_failure()
+            for evaluation in desk.evaluations:
+                evaluation.forget_failure()
             self._desks[session], self._latest[key] = desk, session
             if earlier in self._away:
                 self._end(earlier)
@@ -69,7 +69,7 @@ class Desks:
                     self._end(session)
                 elif session in self._away and time.monotonic() - desk.last_used > IDLE_SECONDS:
                     desk.rest()
-                    self._cancel_runs(desk)
+                    self._cancel_evaluations(desk)
             self._label_folders = {key: path for key, path in self._label_folders.items() if path.exists()}
             self._latest = {key: session for key, session in self._latest.items() if session in self._desks}
 
@@ -77,8 +77,8 @@ class Desks:
         with self._changing:
             for session in list(self._desks):
                 self._end(session)
-        for run in self._opening.runs:
-            run.cancel()
+        for evaluation in self._opening.evaluations:
+            evaluation.cancel()
 
     def _label_folder(self, key: str) -> Path:
         if not self._gate.public:
@@ -105,10 +105,15 @@ class Desks:
         self._away.discard(session)
         desk = self._desks.pop(session)
         desk.rest()
-        self._cancel_runs(desk)
+        self._cancel_evaluations(desk)
 
-    def _cancel_runs(self, desk: Desk) -> None:
+    def _cancel_evaluations(self, desk: Desk) -> None:
         """Those still under way that no other page waits for. A reload starts them again."""
-        wanted = {run for other in self._desks.values() if other is not desk for run in other.runs}
-        for run in set(desk.runs) - wanted - set(self._opening.runs):
-            run.cancel()
+        wanted = {
+            evaluation
+            for other in self._desks.values()
+            if other is not desk
+            for evaluation in other.evaluations
+        }
+        for evaluation in set(desk.evaluations) - wanted - set(self._opening.evaluations):
+            evaluation.cancel()

@@ -1,4 +1,4 @@
-// The form that opens a set, or adds a run to the open one.
+// The form that opens a set, or adds an evaluation to the open one.
 
 import { upload } from "../server/upload.js";
 import { make } from "../widgets/dom.js";
@@ -31,14 +31,14 @@ export class Dialog {
     };
   }
 
-  /** `action` is "openSet" or "addRun". */
-  open(action, { models, runs, local, searchable }) {
+  /** `action` is "openSet" or "addEvaluation". */
+  open(action, { models, evaluations, local, searchable }) {
     const { dialog, fields, dialogTitle, dialogError, setFields, modelField, checkpointField, submit } = this.#parts;
     const opening = action === "openSet";
     this.#showing?.abort();
     [this.#action, this.#showing] = [action, new AbortController()];
     fields.reset();
-    dialogTitle.textContent = opening ? "Open a labelled set" : "Compare with another run";
+    dialogTitle.textContent = opening ? "Open a labelled set" : "Compare with other answers";
     submit.textContent = opening ? "Open" : "Compare";
     dialogError.textContent = "";
     setFields.hidden = setFields.disabled = !opening;
@@ -46,7 +46,7 @@ export class Dialog {
     modelField.hidden = opening ? !local : !searchable;
     checkpointField.hidden ||= modelField.hidden;
     fields.elements.model.replaceChildren(...models.map((model) => make("option", {}, model)));
-    const untried = models.find((model) => runs.every((run) => run.model !== model));
+    const untried = models.find((model) => evaluations.every((evaluation) => evaluation.model !== model));
     if (!opening && untried) fields.elements.model.value = untried;
     dialog.showModal();
   }

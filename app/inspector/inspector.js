@@ -1,4 +1,4 @@
-// The Inspect tab: chooses the set and the runs, and moves between the overview and one case.
+// The Inspect tab: chooses the set and the evaluations, and moves between the overview and one case.
 import { download } from "../widgets/files.js";
 import "../widgets/error.js";
 import { newSecret, onTheme, onTurnedTo } from "../bridge/bridge.js";
@@ -25,7 +25,7 @@ export default function start({ element, call }) {
   new Inspector(element, (...request) => seated.then(() => call(...request)));
 }
 
-/** Lasts as long as the browser's tab, so that a reload finds the same set, runs and saved labels. */
+/** Lasts as long as the browser's tab, so that a reload finds the same set, evaluations and saved labels. */
 function deskKey() {
   try {
     sessionStorage.scrublessDesk ??= newSecret();
@@ -41,7 +41,7 @@ class Inspector {
   #overview;
   #caseView;
   #state = null;
-  /** The run on show and the one that it is compared with, if any, by their places in the state's `runs`. */
+  /** The evaluation on show and the one that it is compared with, if any, by their places in the state's `evaluations`. */
   #chosen = null;
   #drawn = null;
   #listed = null;
@@ -63,13 +63,14 @@ class Inspector {
   #listenToSetBar() {
     const parts = this.#parts;
     const dialog = new Dialog(parts, this.#call, (action) => {
-      this.#chosen = action === "addRun" && this.#chosen.length ? [this.#chosen[0], this.#state.runs.length] : [0];
+      this.#chosen =
+        action === "addEvaluation" && this.#chosen.length ? [this.#chosen[0], this.#state.evaluations.length] : [0];
       this.#drawn = null;
       this.#showOverview();
     });
-    for (const action of ["openSet", "addRun"]) parts[action].onclick = () => dialog.open(action, this.#state);
-    parts.runChoice.onchange = parts.rivalChoice.onchange = () => {
-      this.#chosen = [...new Set([parts.runChoice.value, parts.rivalChoice.value])].filter(Boolean).map(Number);
+    for (const action of ["openSet", "addEvaluation"]) parts[action].onclick = () => dialog.open(action, this.#state);
+    parts.evaluationChoice.onchange = parts.rivalChoice.onchange = () => {
+      this.#chosen = [...new Set([parts.evaluationChoice.value, parts.rivalChoice.value])].filter(Boolean).map(Number);
       this.#listed = null;
       this.#showOverview();
     };
@@ -111,7 +112,7 @@ class Inspector {
     });
   }
 
-  /** Waits for the chosen runs, with their progress, and draws them unless they are drawn already. */
+  /** Waits for the chosen evaluations, with their progress, and draws them unless they are drawn already. */
   #showOverview() {
     const ticket = this.#turnTo("overview");
     this.#caseView.close();
@@ -119,9 +120,9 @@ class Inspector {
       for (let state = await this.#call("state"); ; state = (await nextNews("inspector")).status) {
         if (ticket !== this.#ticket) return;
         this.#showState(state);
-        const place = state.runs.findIndex((run) => !run.ready);
+        const place = state.evaluations.findIndex((evaluation) => !evaluation.ready);
         if (place < 0) break;
-        const { name, done, error } = state.runs[place];
+        const { name, done, error } = state.evaluations[place];
         if (error) return this.#drop(place, new Error(error));
         this.#parts.cancel.onclick = () => this.#drop(place, null);
         const preparing = state.preparing && `${state.preparing.task}: ${percent(state.preparing.fraction)}`;
@@ -142,47 +143,47 @@ class Inspector {
     }, ticket);
   }
 
-  /** A run that failed or was cancelled leaves the list. */
+  /** An evaluation that failed or was cancelled leaves the list. */
   async #drop(place, error) {
     this.#drawn = null;
-    this.#turnTo("overview"); // Cancel goes at once: a second click would drop the next run.
-    await this.#attempt(() => this.#call("dropRun", place));
+    this.#turnTo("overview"); // Cancel goes at once: a second click would drop the next evaluation.
+    await this.#attempt(() => this.#call("dropEvaluation", place));
     this.#chosen = this.#drawn = null;
     await this.#showOverview();
     if (error) this.#showError(error);
   }
 
   #showState(state) {
-    const { setName, setSize, addRun, openSet, report, predictions } = this.#parts;
+    const { setName, setSize, addEvaluation, openSet, report, predictions } = this.#parts;
     const plural = (total, one, many) => `${count(total)} ${total === 1 ? one : many}`;
     this.#state = state;
-    this.#chosen ??= state.runs.slice(0, 2).map((_, place) => place);
+    this.#chosen ??= state.evaluations.slice(0, 2).map((_, place) => place);
     setName.textContent = state.set;
     setSize.textContent = `${plural(state.queries, "query", "queries")} about ${plural(state.videos, "video", "videos")}`;
-    this.#showRuns(state.runs.map(({ name }) => name));
-    addRun.disabled = openSet.disabled = false;
-    report.disabled = predictions.disabled = !state.runs.length;
-    addRun.textContent = state.runs.length ? "Compare…" : "Evaluate…";
+    this.#showEvaluations(state.evaluations.map(({ name }) => name));
+    addEvaluation.disabled = openSet.disabled = false;
+    report.disabled = predictions.disabled = !state.evaluations.length;
+    addEvaluation.textContent = state.evaluations.length ? "Compare…" : "Evaluate…";
     this.#overview.table.corrected = state.corrected;
   }
 
-  #showRuns(names) {
-    const { runChoice, rivalChoice, rivalLabel } = this.#parts;
+  #showEvaluations(names) {
+    const { evaluationChoice, rivalChoice, rivalLabel } = this.#parts;
     const listed = JSON.stringify([names, this.#chosen]);
     if (listed === this.#listed) return; // The visitor may have one of the menus open.
     this.#listed = listed;
     const options = () => names.map((name, place) => make("option", { value: place }, name));
-    runChoice.replaceChildren(...options());
+    evaluationChoice.replaceChildren(...options());
     rivalChoice.replaceChildren(make("option", { value: "" }, "nothing"), ...options());
-    [runChoice.value, rivalChoice.value = ""] = this.#chosen;
+    [evaluationChoice.value, rivalChoice.value = ""] = this.#chosen;
     rivalLabel.hidden = names.length < 2;
-    runChoice.parentNode.hidden = !names.length;
+    evaluationChoice.parentNode.hidden = !names.length;
   }
 
   #openRow(row) {
     const { rows } = this.#overview.table;
-    const [run] = this.#chosen;
-    const { name, model } = this.#state.runs[run];
+    const [evaluation] = this.#chosen;
+    const { name, model } = this.#state.evaluations[evaluation];
     // A look at a case that the filters leave out does not lose the place in the table.
     const listed = rows.includes(row);
     this.#turnTo("case", listed ? row : this.#row);
@@ -192,7 +193,14 @@ class Inspector {
     this.#parts.previous.disabled = place === 0;
     this.#parts.next.disabled = place === rows.length - 1;
     const [siblings, openRow] = [this.#overview.table.siblingsOf(row), (other) => this.#openRow(other)];
-    this.#caseView.open({ request: ["openCase", run, row.index], row, siblings, openRow, model, state: this.#state });
+    this.#caseView.open({
+      request: ["openCase", evaluation, row.index],
+      row,
+      siblings,
+      openRow,
+      model,
+      state: this.#state,
+    });
   }
 
   #explainSearch(name) {

@@ -1,4 +1,4 @@
-"""A labelled set, and the runs of models over it."""
+"""A labelled set, and the evaluations of models on it."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Study:
 
 
 @dataclass(eq=False)
-class Run:
+class Evaluation:
     """One system's answers to a study's labels: read from a file, or still to be made by `model`."""
 
     name: str
@@ -73,16 +73,16 @@ class Run:
     model: str | None = None
     predictions: list[Prediction] | None = None
     job: Job[None] | None = None
-    """The page's evaluation of it, once that has started."""
+    """What makes its predictions for the page, once that has started."""
 
     @classmethod
-    def read(cls, path: Path, study: Study) -> Run:
+    def read(cls, path: Path, study: Study) -> Evaluation:
         predictions = read_predictions(path)
         ranked_windows(predictions, study.labels)  # Refuses the predictions of another set.
         return cls(path.name, study, predictions=predictions)
 
     @classmethod
-    def plan(cls, name: str, model: str, study: Study) -> Run:
+    def plan(cls, name: str, model: str, study: Study) -> Evaluation:
         if not study.corpus:
             raise InputError(
                 f"{study.path.name} has nothing to search; name its videos, subtitles or features, "
@@ -137,5 +137,5 @@ class Inspection:
     """What the operator asked for on the command line. Every visitor starts from it."""
 
     study: Study
-    runs: list[Run]
+    evaluations: list[Evaluation]
     label_folder: Path | None = None

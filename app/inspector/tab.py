@@ -12,7 +12,7 @@ from app.inspector.desk import Desk
 from app.inspector.desks import Desks
 from app.inspector.overview.overview import overview
 from app.inspector.report.report import report_html
-from app.inspector.study import Inspection, Run, Study
+from app.inspector.study import Evaluation, Inspection, Study
 from app.search.tab import SearchTab
 from app.search.visit import Visit
 from app.server.errors import sentence
@@ -34,7 +34,7 @@ class InspectorTab:
         """Only on a server that none but its own computer can reach may a visitor name a path."""
         if opening is None:
             example, default = Study.example(), search.models.default
-            opening = Inspection(example, [Run.plan(default, search.models[default], example)])
+            opening = Inspection(example, [Evaluation.plan(default, search.models[default], example)])
         self._opening = opening
         self.desks = Desks(search.finder, opening, gate)
         self._lock = threading.Lock()
@@ -45,7 +45,7 @@ class InspectorTab:
             "sit": self.desks.sit,
             "state": self.state,
             "menu": self.menu,
-            "dropRun": self.drop_run,
+            "dropEvaluation": self.drop_evaluation,
             "predictions": self.predictions,
             "labels": self.labels,
             "openSearch": self.open_search,
@@ -54,10 +54,10 @@ class InspectorTab:
         }
         slow: dict[str, Action] = {
             "openSet": self.open_set,
-            "addRun": self.add_run,
-            "overview": lambda session, *indices: overview(*map(desk(session).run, indices)),
+            "addEvaluation": self.add_evaluation,
+            "overview": lambda session, *indices: overview(*map(desk(session).evaluation, indices)),
             "report": lambda session, *indices: report_html(
-                *map(desk(session).run, indices), finder=self.search.finder
+                *map(desk(session).evaluation, indices), finder=self.search.finder
             ),
             "openCase": self.open_case,
             "explain": lambda session, text, model: desk(session).case.explain(
@@ -79,26 +79,27 @@ class InspectorTab:
         """Also starts the next evaluation that is waiting, so that a visitor has one going at a time."""
         desk = self.desk(session)
         with self._lock:
-            waiting = next((run for run in desk.runs if run.predictions is None and not run.failed), None)
+            unfinished = (one for one in desk.evaluations if one.predictions is None and not one.failed)
+            waiting = next(unfinished, None)
             if waiting and not waiting.job:
                 waiting.job = Job(partial(self._evaluate, waiting))
         models = self._models(session)
-        runs = [
+        evaluations = [
             {
-                "name": run.name,
-                "model": next((label for label, model in models.items() if model == run.model), None),
-                "ready": run.predictions is not None,
-                "done": run.job.fraction if run.job else 0,
-                "error": failure_of(run),
+                "name": evaluation.name,
+                "model": next((label for label, model in models.items() if model == evaluation.model), None),
+                "ready": evaluation.predictions is not None,
+                "done": evaluation.job.fraction if evaluation.job else 0,
+                "error": failure_of(evaluation),
             }
-            for run in desk.runs
+            for evaluation in desk.evaluations
         ]
         return {
             "set": desk.study.path.name,
             "queries": len(desk.study.labels),
             "videos": len({label.vid for label in desk.study.labels}),
             "searchable": bool(desk.study.corpus),
-            "runs": runs,
+            "evaluations": evaluations,
             "corrected": list(desk.corrections.read()),
             "preparing": self.search.preparation.latest,
         } | self.menu(session)
@@ -117,20 +118,22 @@ class InspectorTab:
             raise InputError("There are no labels to open: choose a file.")
         path = self._path(form["labelsPath"]) if form.get("labelsPath") else self._upload(form["labels"])
         study = Study.read(path, Corpus.at(**places))
-        self.desk(session).replace_study(study, self._new_run(session, study, form))
+        self.desk(session).replace_study(study, self._new_evaluation(session, study, form))
 
-    def add_run(self, session: str, form: dict[str, str]) -> None:
+    def add_evaluation(self, session: str, form: dict[str, str]) -> None:
         desk = self.desk(session)
-        desk.add_run(self._new_run(session, desk.study, form))
+        desk.add_evaluation(self._new_evaluation(session, desk.study, form))
 
-    def drop_run(self, session: str, index: int) -> None:
+    def drop_evaluation(self, session: str, index: int) -> None:
         desk = self.desk(session)
-        desk.drop_run(run := desk.run(index))
-        if self.local:  # Elsewhere, other visitors may be waiting for one of the operator's runs.
-            run.cancel()
+        desk.drop_evaluation(evaluation := desk.evaluation(index))
+        if self.local:  # Elsewhere, other visitors may be waiting for one of the operator's evaluations.
+            evaluation.cancel()
 
     def predictions(self, session: str, index: int) -> str:
-        return "".join(json.dumps(row) + "\n" for row in self.desk(session).run(index).predictions or [])
+        return "".join(
+            json.dumps(row) + "\n" for row in self.desk(session).evaluation(index).predictions or []
+        )
 
     def labels(self, session: str, which: str) -> str:
         """Those saved beside the open "case" or for the "set"; or the "whole" set, corrected."""
@@ -142,9 +145,9 @@ class InspectorTab:
             raise InputError("No label has been saved yet: open a case, drag its segment and save it.")
         return json_lines(labels.values())
 
-    def open_case(self, session: str, run: int, index: int) -> Json:
+    def open_case(self, session: str, evaluation: int, index: int) -> Json:
         desk = self.desk(session)
-        return desk.open_case(index).describe() | {"ranked": desk.run(run).windows[index][:5]}
+        return desk.open_case(index).describe() | {"ranked": desk.evaluation(evaluation).windows[index][:5]}
 
     def open_search(self, session: str, name: str) -> Json:
         visit = self.search.visits[session]
@@ -168,29 +171,31 @@ class InspectorTab:
             raise InputError("This case has no video to play.")
         return visit
 
-    def _new_run(self, session: str, study: Study, form: dict[str, str]) -> Run:
+    def _new_evaluation(self, session: str, study: Study, form: dict[str, str]) -> Evaluation:
         if form.get("predictions"):
-            return Run.read(self._upload(form["predictions"]), study)
+            return Evaluation.read(self._upload(form["predictions"]), study)
         if not form.get("checkpoint"):
             name = form.get("model") or self.search.models.default
-            return Run.plan(name, self._model(session, name), study)
+            return Evaluation.plan(name, self._model(session, name), study)
         path = str(self._path(form["checkpoint"]))
         self.search.finder.grounder(path)  # A wrong path is refused now, while the form is open.
         self.desk(session).checkpoints[form["checkpoint"]] = path
-        return Run.plan(Path(path).name, path, study)
+        return Evaluation.plan(Path(path).name, path, study)
 
-    def _evaluate(self, run: Run, job: Job[None]) -> None:
+    def _evaluate(self, evaluation: Evaluation, job: Job[None]) -> None:
         def progress(task: str, fraction: float) -> None:
             job.check()
             job.report(task, fraction)
 
         with self._gate.place():
-            run.evaluate(self.search.finder, progress)
+            evaluation.evaluate(self.search.finder, progress)
 
     def _models(self, session: str) -> dict[str, str]:
         known = self.search.models.choices
         given = {
-            run.name: run.model for run in self._opening.runs if run.model and run.model not in known.values()
+            evaluation.name: evaluation.model
+            for evaluation in self._opening.evaluations
+            if evaluation.model and evaluation.model not in known.values()
         }
         return given | known | self.desk(session).checkpoints
 
@@ -212,7 +217,7 @@ class InspectorTab:
         return file
 
 
-def failure_of(run: Run) -> str | None:
-    if not ((job := run.job) and run.failed):
+def failure_of(evaluation: Evaluation) -> str | None:
+    if not ((job := evaluation.job) and evaluation.failed):
         return None
     return sentence(job.error) if job.error else "Cancelled."

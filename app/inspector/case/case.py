@@ -22,7 +22,7 @@ from grounding.video import Video
 
 
 @dataclass
-class Case:
+class OpenCase:
     label: Label
     """It has no windows if it comes from the Search tab."""
     corrections: Corrections

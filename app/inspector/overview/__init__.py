@@ -1,1 +1,1 @@
-"""A run's measures, figures and table of cases."""
+"""An evaluation's measures, figures and table of cases."""

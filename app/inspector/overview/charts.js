@@ -102,14 +102,14 @@ function bars(data, name, title, label) {
   const hover = ({ count: total, mean, interval: [low, high], blind, rival }) =>
     [
       `${count(total)} queries`,
-      `${plain(data.run)}: ${mean.toFixed(1)} (${low.toFixed(1)}–${high.toFixed(1)})`,
+      `${plain(data.evaluation)}: ${mean.toFixed(1)} (${low.toFixed(1)}–${high.toFixed(1)})`,
       ...(data.rival ? [`${plain(data.rival.name)}: ${rival.toFixed(1)}`] : []),
       `Blind: ${blind.toFixed(1)}`,
     ].join("<br>");
   return {
     name,
     title,
-    hint: `Mean and 95% interval; ○ blind${data.rival ? "; ◆ the other run" : ""}.`,
+    hint: `Mean and 95% interval; ○ blind${data.rival ? "; ◆ the other one" : ""}.`,
     filter: ({ pointIndex }) => {
       const key = rows[pointIndex].name;
       return { key, label: label(key), test: (one) => one[name] === key };

@@ -1,4 +1,4 @@
-// A run at a glance: its measures, its figures, and the table that they filter. overview.py makes the data.
+// An evaluation at a glance: its measures, its figures, and the table that they filter. overview.py makes the data.
 import { make } from "../../widgets/dom.js";
 import { count, overviewFigures } from "./charts.js";
 import { signed, Table } from "./table.js";
@@ -59,8 +59,10 @@ export class Overview {
     }
   }
 
-  #showWins({ run, rival, cases }) {
-    const labels = rival ? { run: `${run} wins`, neither: "About equal", rival: `${rival.name} wins` } : {};
+  #showWins({ evaluation, rival, cases }) {
+    const labels = rival
+      ? { evaluation: `${evaluation} wins`, neither: "About equal", rival: `${rival.name} wins` }
+      : {};
     const buttons = Object.entries(labels).map(([key, label]) => {
       const test = (one) => one.winner === key;
       const total = cases.filter(test).length;

@@ -1,4 +1,4 @@
-"""What overview.js draws: a run's measures, its cases, and the groups that they fall into."""
+"""What overview.js draws: an evaluation's measures, its cases, and the groups that they fall into."""
 
 from bisect import bisect
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from app.inspector.study import Run
+from app.inspector.study import Evaluation
 from grounding.evaluation.failures import KINDS, Outcome, blind_span
 from grounding.evaluation.labels import Label, Window
 from grounding.evaluation.metrics import bootstrap, measure, summarize
@@ -27,10 +27,10 @@ NO_TYPE = "(others)"
 Json = dict[str, Any]
 
 
-def overview(run: Run, rival: Run | None = None) -> Json:
-    study, labels = run.study, run.study.labels
-    durations = video_lengths(run)
-    cases = [describe(*row) for row in zip(labels, run.outcomes, durations, strict=True)]
+def overview(evaluation: Evaluation, rival: Evaluation | None = None) -> Json:
+    study, labels = evaluation.study, evaluation.study.labels
+    durations = video_lengths(evaluation)
+    cases = [describe(*row) for row in zip(labels, evaluation.outcomes, durations, strict=True)]
     types = [
         name for name, _ in Counter(label.type for label in labels if label.type).most_common(MOST_TYPES)
     ]
@@ -44,18 +44,18 @@ def overview(run: Run, rival: Run | None = None) -> Json:
         measure({"pred_relevant_windows": [[start * duration, end * duration, 1]]}, label)
         for label, duration in zip(labels, durations, strict=True)
     ]
-    series = {"mean": run.measures, "blind": blind} | ({"rival": rival.measures} if rival else {})
+    series = {"mean": evaluation.measures, "blind": blind} | ({"rival": rival.measures} if rival else {})
     ious = {name: np.array([100 * row["mIoU"] for row in rows]) for name, rows in series.items()}
     return {
         "set": study.path.name,
-        "run": run.name,
-        "notes": study.notes + cautions(run),
+        "evaluation": evaluation.name,
+        "notes": study.notes + cautions(evaluation),
         "headlines": HEADLINES,
         "videos": len(study.durations),
         "drawnOver": "videos" if by_video else "queries",
-        "scores": summarize(run.measures, draws, "videos"),
+        "scores": summarize(evaluation.measures, draws, "videos"),
         "blind": {"span": [start, end], "scores": summarize(blind, labels, "videos")},
-        "rival": compare(run, rival, cases, draws) if rival else None,
+        "rival": compare(evaluation, rival, cases, draws) if rival else None,
         "kinds": KINDS,
         "lengths": LENGTHS,
         "groups": {
@@ -67,20 +67,20 @@ def overview(run: Run, rival: Run | None = None) -> Json:
     }
 
 
-def video_lengths(run: Run) -> list[float]:
+def video_lengths(evaluation: Evaluation) -> list[float]:
     """For each label. Where a length is not known, the last time that is mentioned stands for it."""
     latest: dict[str, float] = {}
-    for label, windows in zip(run.study.labels, run.windows, strict=True):
+    for label, windows in zip(evaluation.study.labels, evaluation.windows, strict=True):
         ends = [window[1] for window in (*label.windows, *windows)]
         latest[label.vid] = max(latest.get(label.vid, 0), *ends)
-    return [run.study.durations[label.vid] or latest[label.vid] for label in run.study.labels]
+    return [evaluation.study.durations[label.vid] or latest[label.vid] for label in evaluation.study.labels]
 
 
-def cautions(run: Run) -> list[str]:
+def cautions(evaluation: Evaluation) -> list[str]:
     notes = []
-    if unanswered := sum(outcome.predicted is None for outcome in run.outcomes):
+    if unanswered := sum(outcome.predicted is None for outcome in evaluation.outcomes):
         notes.append(f"Queries without a prediction count as missed: {unanswered:,}.")
-    if None in run.study.durations.values():
+    if None in evaluation.study.durations.values():
         notes.append("The labels give no video lengths, so positions and the blind baseline are estimates.")
     return notes
 
@@ -116,7 +116,7 @@ def length_group(span: Window) -> str:
 def groups(
     cases: Sequence[Json], key: str, names: Sequence[str], ious: dict[str, np.ndarray], draws: Sequence[Label]
 ) -> list[Json]:
-    """For each group that has cases, the mean of each series of `ious`, and the interval of the run's own."""
+    """For each group that has cases, the mean of each series of `ious`, and the first one's interval."""
     found = []
     for name in names:
         if members := [index for index, case in enumerate(cases) if case[key] == name]:
@@ -128,15 +128,15 @@ def groups(
     return found
 
 
-def compare(run: Run, rival: Run, cases: Sequence[Json], draws: Sequence[Label]) -> Json:
+def compare(evaluation: Evaluation, rival: Evaluation, cases: Sequence[Json], draws: Sequence[Label]) -> Json:
     """Also notes in each case how the rival did. Differences are taken query by query, then bootstrapped."""
     for case, outcome in zip(cases, rival.outcomes, strict=True):
         lead = case["iou"] - outcome.iou
-        winner = "neither" if abs(lead) < WINNING_MARGIN else "run" if lead > 0 else "rival"
+        winner = "neither" if abs(lead) < WINNING_MARGIN else "evaluation" if lead > 0 else "rival"
         case |= {"rivalIou": outcome.iou, "rivalPredicted": outcome.predicted, "winner": winner}
     differences = [
         {name: ours[name] - theirs[name] for name in HEADLINES}
-        for ours, theirs in zip(run.measures, rival.measures, strict=True)
+        for ours, theirs in zip(evaluation.measures, rival.measures, strict=True)
     ]
     return {
         "name": rival.name,

@@ -7,9 +7,9 @@ import { Overview } from "../overview/overview.js";
 
 const parts = partsOf(document);
 const { overview, worst } = JSON.parse(parts.data.textContent);
-const { run, rival, scores } = overview;
+const { evaluation, rival, scores } = overview;
 
-parts.title.textContent = document.title = `${run}${rival ? ` against ${rival.name}` : ""} on ${overview.set}`;
+parts.title.textContent = document.title = `${evaluation}${rival ? ` against ${rival.name}` : ""} on ${overview.set}`;
 parts.size.textContent = `Queries: ${count(scores.queries)}. Videos: ${count(overview.videos)}. Made with Scrubless.`;
 new Overview(parts).show(overview);
 parts.worst.append(...worst.map(worstCase));

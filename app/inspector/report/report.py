@@ -18,7 +18,7 @@ from PIL import Image
 
 from app.inspector.case.explanation import explanation_data
 from app.inspector.overview.overview import overview
-from app.inspector.study import Run
+from app.inspector.study import Evaluation
 from app.player.data import cues_data
 from app.server.routes import CODE
 from extractors.media.frames import read_frames
@@ -44,19 +44,19 @@ STRIP_FRAMES, STRIP_HEIGHT = 4, 120
 
 
 def report_html(
-    run: Run,
-    rival: Run | None = None,
+    evaluation: Evaluation,
+    rival: Evaluation | None = None,
     *,
     finder: Finder | None,
     worst: int = WORST,
     progress: Progress = silent,
 ) -> str:
     """With no `finder`, the worst cases have their times alone."""
-    chosen, cases = worst_cases(run)[:worst], []
+    chosen, cases = worst_cases(evaluation)[:worst], []
     for index in chosen:
-        cases.append({"index": index} | (evidence(run, index, finder) if finder else {}))
+        cases.append({"index": index} | (evidence(evaluation, index, finder) if finder else {}))
         progress("Writing the report", len(cases) / len(chosen))
-    data = json.dumps({"overview": overview(run, rival), "worst": cases})
+    data = json.dumps({"overview": overview(evaluation, rival), "worst": cases})
     return Template(text_of("inspector/report/report.html")).substitute(
         signature=SIGNATURE,
         styles="\n".join(map(text_of, STYLES)),
@@ -67,26 +67,32 @@ def report_html(
     )
 
 
-def worst_cases(run: Run) -> list[int]:
+def worst_cases(evaluation: Evaluation) -> list[int]:
     """The failures: the least overlap first, and among equals the most confident.
 
     A video's queries tend to fail alike, so each video has one turn before any has a second.
     """
-    failures = {index: outcome for index, outcome in enumerate(run.outcomes) if outcome.kind != "right"}
+    failures = {
+        index: outcome for index, outcome in enumerate(evaluation.outcomes) if outcome.kind != "right"
+    }
     ranked = sorted(failures, key=lambda index: (failures[index].iou, -(failures[index].confidence or 0)))
     turns: defaultdict[str, Iterator[int]] = defaultdict(count)
-    return sorted(ranked, key=lambda index: next(turns[run.study.labels[index].vid]))
+    return sorted(ranked, key=lambda index: next(turns[evaluation.study.labels[index].vid]))
 
 
-def evidence(run: Run, index: int, finder: Finder) -> dict[str, Any]:
-    label, outcome, corpus = run.study.labels[index], run.outcomes[index], run.study.corpus
+def evidence(evaluation: Evaluation, index: int, finder: Finder) -> dict[str, Any]:
+    label, outcome, corpus = (
+        evaluation.study.labels[index],
+        evaluation.outcomes[index],
+        evaluation.study.corpus,
+    )
     if not corpus:
         return {}
     found: dict[str, Any] = {}
     with open_labelled(finder, corpus, [label]) as video:
-        if run.model:
+        if evaluation.model:
             found["explanation"] = explanation_data(
-                video.explain(label.query, model=run.model), label.windows
+                video.explain(label.query, model=evaluation.model), label.windows
             )
         for name, span in (("truth", outcome.truth), ("predicted", outcome.predicted)):
             if span:

@@ -22,8 +22,8 @@ KINDS = [kind for kind, count in COUNTS.items() for _ in range(count)]
 
 
 def write_set(folder):
-    """60 queries whose true moment is 40-50 s, and two runs: the planted mistakes, and one that mends 9 and
-    spoils 4. Gives the three files."""
+    """60 queries whose true moment is 40-50 s, and two evaluations: the planted mistakes, and one that
+    mends 9 and spoils 4. Gives the three files."""
     queries = [f"query {qid} is {kind}" for qid, kind in enumerate(KINDS)]
     queries[35:37] = MARKUP, FORMULA
     labels = [
@@ -32,12 +32,14 @@ def write_set(folder):
         for qid, query in enumerate(queries)
     ]
     rival = ["wrong place"] * 4 + ["right" if kind == "wrong place" else kind for kind in KINDS[4:]]
-    runs = [
+    evaluations = [
         [{"qid": qid, "pred_relevant_windows": ANSWERS[kind]} for qid, kind in enumerate(kinds)]
         for kinds in (KINDS, rival)
     ]
     names = ("labels.jsonl", "first.jsonl", "second.jsonl")
-    return [write_lines(folder / name, rows) for name, rows in zip(names, (labels, *runs), strict=True)]
+    return [
+        write_lines(folder / name, rows) for name, rows in zip(names, (labels, *evaluations), strict=True)
+    ]
 
 
 def plot(scope, name):

@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.cli import main
-from app.inspector.study import Inspection, Run, Study
+from app.inspector.study import Evaluation, Inspection, Study
 from assets import EXAMPLE_VIDEO
 from grounding.evaluation.labels import read_labels
 from grounding.evaluation.metrics import bootstrap, score, top_ious
@@ -84,7 +84,7 @@ def test_any_systems_predictions_are_scored_sorted_and_filtered(open_inspector, 
 def public_page(public_server, planted_set, new_tab):
     """The planted set, as `scrubless inspect` serves it on an address that others can reach."""
     study = Study.read(planted_set[0])
-    with public_server(inspection=Inspection(study, [Run.read(planted_set[1], study)])) as url:
+    with public_server(inspection=Inspection(study, [Evaluation.read(planted_set[1], study)])) as url:
         page = new_tab()
         page.goto(url)
         page.locator("#cases tr").first.wait_for()
@@ -92,7 +92,7 @@ def public_page(public_server, planted_set, new_tab):
         page.close()
 
 
-def test_a_visitor_compares_two_runs_query_by_query_but_can_name_no_path(public_page, planted_set):
+def test_a_visitor_compares_two_evaluations_query_by_query_but_can_name_no_path(public_page, planted_set):
     page, (labels, first, second) = public_page, planted_set
     page.get_by_role("button", name="Open a set").click()
     expect(page.locator("[name=labelsPath]")).to_be_hidden()
@@ -140,7 +140,7 @@ def test_an_evaluation_shows_its_progress_and_stops_when_cancelled(open_inspecto
     expect(page.locator("#task")).to_have_text("Evaluating GMU: 9 of 18")
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#cases tr").first).to_be_visible()
-    expect(page.locator("#runChoice option")).to_have_text(["Auto"])
+    expect(page.locator("#evaluationChoice option")).to_have_text(["Auto"])
     assert stopped.wait(180)
 
 

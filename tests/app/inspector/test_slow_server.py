@@ -52,7 +52,7 @@ def test_a_label_is_saved_to_its_own_case_though_the_next_is_asked_for(
 def test_a_cancelled_form_does_not_close_the_next(open_inspector, planted_set):
     labels, first, second = planted_set
     page = open_inspector({"labels": labels, "predictions": first})
-    adding = Held(page, "addRun")
+    adding = Held(page, "addEvaluation")
     page.get_by_role("button", name="Compare…").click()
     page.set_input_files("dialog [name=predictions]", second)
     page.locator("#submit").click()
@@ -64,7 +64,7 @@ def test_a_cancelled_form_does_not_close_the_next(open_inspector, planted_set):
     assert page.get_by_role("dialog").is_visible()
 
 
-def test_progress_leaves_the_menus_alone_and_a_run_is_cancelled_once(open_inspector, monkeypatch):
+def test_progress_leaves_the_menus_alone_and_an_evaluation_is_cancelled_once(open_inspector, monkeypatch):
     page, fractions = open_inspector(), [0]
 
     def endless(finder, labels, *, progress, **options):
@@ -76,16 +76,16 @@ def test_progress_leaves_the_menus_alone_and_a_run_is_cancelled_once(open_inspec
     page.get_by_role("button", name="Compare…").click()
     page.locator("#submit").click()
     expect(page.locator("#task")).to_contain_text("0 of 18")
-    option = page.locator("#runChoice option").first.element_handle()
+    option = page.locator("#evaluationChoice option").first.element_handle()
     fractions.append(0.5)
     expect(page.locator("#task")).to_contain_text("9 of 18")
     assert option.evaluate("option => option.isConnected")
 
-    dropping = Held(page, "dropRun")
+    dropping = Held(page, "dropEvaluation")
     (cancel := page.get_by_role("button", name="Cancel")).click()
     assert not cancel.is_visible()
     dropping.release()
-    expect(page.locator("#runChoice option")).to_have_text(["Auto"])
+    expect(page.locator("#evaluationChoice option")).to_have_text(["Auto"])
 
 
 def test_why_opens_no_case_once_the_visitor_has_gone_on(open_page):

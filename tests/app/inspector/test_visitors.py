@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
-from app.inspector.case.case import Case
+from app.inspector.case.case import OpenCase
 from app.inspector.case.corrections import Corrections
-from app.inspector.study import Inspection, Run, Study
+from app.inspector.study import Evaluation, Inspection, Study
 from app.inspector.tab import InspectorTab
 from app.search.models import ModelMenu
 from app.search.preparation import Preparation
@@ -41,7 +41,7 @@ def inspector(finder, opening, settings, *sessions):
 @pytest.fixture
 def opening(planted_set):
     study = Study.read(planted_set[0])
-    return Inspection(study, [Run.read(planted_set[1], study)])
+    return Inspection(study, [Evaluation.read(planted_set[1], study)])
 
 
 @pytest.fixture
@@ -60,19 +60,22 @@ def test_no_visitor_of_a_public_server_can_name_a_path(public, uploads, planted_
             public.open_set("visitor", uploads | {name: str(path)})
     for name in ("checkpoint", "model"):
         with pytest.raises(InputError, match=r"reads no paths|no model called"):
-            public.add_run("visitor", {name: str(checkpoint_path("gmu"))})
+            public.add_evaluation("visitor", {name: str(checkpoint_path("gmu"))})
     public.open_set("visitor", uploads)
     assert public.state("visitor")["queries"] == 60
 
 
-def test_visitors_share_neither_runs_nor_labels(public, uploads, label_folder):
-    public.add_run("first", uploads)
+def test_visitors_share_neither_evaluations_nor_labels(public, uploads, label_folder):
+    public.add_evaluation("first", uploads)
     public.open_case("first", 0, 0)
     assert public.save("first", "v0", "a private sentence", [1, 2]) == {"saved": ((1, 2),), "path": None}
-    assert [run["name"] for run in public.state("first")["runs"]] == ["first.jsonl", "first.jsonl (2)"]
+    assert [evaluation["name"] for evaluation in public.state("first")["evaluations"]] == [
+        "first.jsonl",
+        "first.jsonl (2)",
+    ]
     assert "private" in public.labels("first", "whole")
 
-    assert len(public.state("second")["runs"]) == 1
+    assert len(public.state("second")["evaluations"]) == 1
     assert "private" not in public.labels("second", "whole")
     for request in (lambda: public.predictions("second", 1), lambda: public.labels("second", "case")):
         with pytest.raises(InputError):
@@ -95,7 +98,7 @@ def test_labels_outlast_a_dropped_connection_and_a_desk_that_has_to_make_way(pub
     assert "private" in public.labels("first, reloaded", "set")
 
 
-def test_a_reload_keeps_the_set_the_runs_and_the_labels(public_server, new_tab, planted_set):
+def test_a_reload_keeps_the_set_the_evaluations_and_the_labels(public_server, new_tab, planted_set):
     with public_server() as url:
         page = new_tab(viewport={"width": 1360, "height": 1300})
         page.on("dialog", lambda warning: warning.accept())
@@ -114,7 +117,7 @@ def test_a_reload_keeps_the_set_the_runs_and_the_labels(public_server, new_tab, 
         page.reload()
         page.get_by_role("tab", name="Inspect").click()
         expect(page.locator("#setName")).to_have_text("labels.jsonl")
-        expect(page.locator("#runChoice")).to_have_text("first.jsonl")
+        expect(page.locator("#evaluationChoice")).to_have_text("first.jsonl")
         page.get_by_role("button", name="Download").click()
         (saved,) = read_labels(downloaded(page, page.get_by_role("button", name="Saved labels")))[0]
         assert saved.windows == ((0, 10),)
@@ -126,15 +129,15 @@ def test_an_evaluation_that_fails_says_why(finder, tmp_path):
     (tmp_path / "labels.csv").write_text("video,query,start,end\nbroken,a cat,1,2")
     tab = inspector(finder, None, Settings(), "user")
     tab.open_set("user", {"labelsPath": str(tmp_path / "labels.csv"), "videos": str(tmp_path)})
-    while not (error := tab.state("user")["runs"][0]["error"]):
-        assert not tab.state("user")["runs"][0]["ready"]
+    while not (error := tab.state("user")["evaluations"][0]["error"]):
+        assert not tab.state("user")["evaluations"][0]["ready"]
         time.sleep(0.1)
     assert "broken.mp4" in error
 
 
 def test_a_correction_moves_one_moment_and_another_sentence_is_another_label(tmp_path):
     corrections = Corrections(tmp_path / "saved.jsonl")
-    case = Case(Label(7, "a cat", "v", 100, ((10, 20), (70, 80)), "seen"), corrections)
+    case = OpenCase(Label(7, "a cat", "v", 100, ((10, 20), (70, 80)), "seen"), corrections)
     case.save("a cat", (65, 120))
     case.save(" a  cat ", (12, 22))
     case.save("a dog", (1, 2))
