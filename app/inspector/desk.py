@@ -97,7 +97,7 @@ class Desk:
         if visit.query is None:
             raise InputError("There is no answer to explain yet: search first.")
         picture = visit.query if isinstance(visit.query, Path) else None
-        label = Label("", "" if picture else str(visit.query), name, visit.video.duration, ())
+        label = Label("", "" if picture else str(visit.query), name, visit.video.duration, (), labelled=False)
         corrections = Corrections(self.label_folder / SEARCH_LABELS)
         self._case = OpenCase(label, corrections, visit.video, visit, picture)
         return self._case

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from assets import EXAMPLE_LABELS
 from extractors.errors import InputError
@@ -15,10 +15,10 @@ from extractors.progress import Progress, silent
 from extractors.runtime.jobs import Job
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.failures import Outcome, diagnose
-from grounding.evaluation.labels import Label, by_video, read_labels
-from grounding.evaluation.metrics import Measures, measure, ranked_windows
+from grounding.evaluation.labels import Label, by_video, read_scorable
+from grounding.evaluation.metrics import RANKS, Measures, measure
 from grounding.evaluation.predict import predict
-from grounding.evaluation.predictions import Prediction, pair_with, read_predictions
+from grounding.evaluation.predictions import Prediction, matches_of, pair_with, ranked_of, read_predictions
 
 if TYPE_CHECKING:
     from grounding.finder import Finder
@@ -28,26 +28,18 @@ if TYPE_CHECKING:
 class Study:
     path: Path
     labels: list[Label]
-    """Those with a span, which alone can be scored."""
-    absent: list[Label]
     corpus: Corpus | None
     """None where there is nothing to search or play, and only files of predictions can be looked at."""
     notes: list[str]
 
     @classmethod
     def read(cls, path: Path, corpus: Corpus | None = None) -> Study:
-        everything, report = read_labels(path)
-        labels = [label for label in everything if label.windows]
-        absent = [label for label in everything if not label.windows]
-        if not labels:
-            raise InputError(f"No label in {path.name} has a start and an end; give a file with spans.")
-        for label in absent:
-            report.dropped["no span"].append(f"qid {label.qid}")
+        labels, report = read_scorable(path)
         if corpus == Corpus():
             corpus = None
         if corpus:
             corpus.check(by_video(labels))
-        return cls(path, labels, absent, corpus, report.lines())
+        return cls(path, labels, corpus, report.lines())
 
     @classmethod
     def example(cls) -> Study:
@@ -78,7 +70,7 @@ class Evaluation:
     @classmethod
     def read(cls, path: Path, study: Study) -> Evaluation:
         predictions = read_predictions(path)
-        ranked_windows(predictions, study.labels)  # Refuses the predictions of another set.
+        pair_with(predictions, study.labels)  # Refuses the predictions of another set.
         return cls(path.name, study, predictions=predictions)
 
     @classmethod
@@ -116,14 +108,21 @@ class Evaluation:
         return diagnose(self._answers, self.study.labels)
 
     @cached_property
-    def windows(self) -> list[list[list[float]]]:
-        """For each label, its answers as [start, end, score], best first."""
-        return [windows.tolist() for windows in ranked_windows(self._answers, self.study.labels)]
+    def measures(self) -> list[Measures]:
+        return [measure(*pair) for pair in self.pairs]
 
     @cached_property
-    def measures(self) -> list[Measures]:
-        pairs = zip(pair_with(self._answers, self.study.labels), self.study.labels, strict=True)
-        return [measure(*pair) for pair in pairs]
+    def pairs(self) -> list[tuple[Prediction, Label]]:
+        return list(zip(pair_with(self._answers, self.study.labels), self.study.labels, strict=True))
+
+    def answer(self, index: int) -> dict[str, Any]:
+        """One label's, as the player takes it: every match, and then guesses up to five."""
+        prediction, _ = self.pairs[index]
+        matches = matches_of(prediction).tolist()
+        guesses = [window for window in ranked_of(prediction).tolist() if window not in matches]
+        windows = (matches + guesses)[: max(len(matches), max(RANKS))]
+        moments = [dict(zip(("start", "end", "confidence"), window, strict=True)) for window in windows]
+        return {"found": bool(matches), "moments": moments, "matches": moments[: len(matches)], "lanes": {}}
 
     @property
     def _answers(self) -> Sequence[Prediction]:

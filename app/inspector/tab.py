@@ -22,6 +22,7 @@ from extractors.errors import InputError
 from extractors.runtime.jobs import Job
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.failures import KINDS
+from grounding.evaluation.labels import read_labels
 
 LARGEST_UPLOAD_MB = 100
 """TVR's training labels have 23 MB."""
@@ -140,14 +141,14 @@ class InspectorTab:
         desk = self.desk(session)
         labels = (desk.case if which == "case" else desk).corrections.read()
         if which == "whole":
-            labels = {str(label.qid): label for label in desk.study.labels + desk.study.absent} | labels
+            labels = {str(label.qid): label for label in read_labels(desk.study.path)[0]} | labels
         if not labels:
             raise InputError("No label has been saved yet: open a case, drag its segment and save it.")
         return json_lines(labels.values())
 
     def open_case(self, session: str, evaluation: int, index: int) -> Json:
         desk = self.desk(session)
-        return desk.open_case(index).describe() | {"ranked": desk.evaluation(evaluation).windows[index][:5]}
+        return desk.open_case(index).describe() | {"answer": desk.evaluation(evaluation).answer(index)}
 
     def open_search(self, session: str, name: str) -> Json:
         visit = self.search.visits[session]

@@ -74,7 +74,7 @@ class Player extends HTMLElement {
     this.#transport.clear();
     this.#heldBack = false;
     this.#timeline.setDuration(0);
-    Object.assign(this, { answer: null, truth: null, cues: [], locate: null, seen: 1, notice: "" });
+    Object.assign(this, { answer: null, truths: [], cues: [], locate: null, seen: 1, notice: "" });
     this.describe({ duration, hasPicture });
     this.src = src;
   }
@@ -121,9 +121,9 @@ class Player extends HTMLElement {
     this.#emit("segment");
   }
 
-  /** A second, true span, or null. */
-  set truth(span) {
-    this.#timeline.truth = span;
+  /** The true spans, to compare the answer with. */
+  set truths(spans) {
+    this.#timeline.truths = spans;
     this.#timeline.draw();
   }
 

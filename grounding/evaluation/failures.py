@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grounding.evaluation.labels import Label, Window
-from grounding.evaluation.metrics import HIT, RANKS, ROUNDING, overlaps
+from grounding.evaluation.metrics import HIT, RANKS, ROUNDING, overlaps, set_iou
 from grounding.evaluation.predictions import Prediction, matches_of, pair_with, ranked_of
 from grounding.spans import iou
 
@@ -14,7 +14,7 @@ GRAZE, COVER = 0.2, 0.8
 """Of the shorter span. Two spans that share less are apart; if they share more, one holds the other."""
 BLIND_STEPS = 20
 
-KINDS = {
+PRESENT_KINDS = {
     "right": "The first answer overlaps a true moment with an IoU of 0.5 or more.",
     "missed": "There is no answer, or the model said that it found nothing.",
     "ranked lower": "The first answer is wrong, but one of the next four is right.",
@@ -24,43 +24,60 @@ KINDS = {
     "shifted": "The answer overlaps the true moment, but comes too early or too late.",
 }
 """An answer is of the first kind that fits it."""
+ABSENT_KINDS = {
+    "rightly not found": "The thing is not in the video, and the model said so.",
+    "falsely found": "The thing is not in the video, but the model found it.",
+}
+KINDS = PRESENT_KINDS | ABSENT_KINDS
+SUCCESSES = ("right", "rightly not found")
 
 
 @dataclass(frozen=True)
 class Outcome:
     kind: str
     iou: float
-    truth: Window
+    """Of the first answer. An absent query has 1 if it was rightly not found, and otherwise 0."""
+    set_iou: float | None = None
+    truth: Window | None = None
     """Of the label's windows, the nearest to the answer."""
-    predicted: Window | None
-    confidence: float | None
+    predicted: Window | None = None
+    confidence: float | None = None
+    matches: Sequence[Window] = ()
 
 
 def diagnose(predictions: Sequence[Prediction], labels: Sequence[Label]) -> list[Outcome]:
-    """One outcome for each label. Every label must have a window."""
+    """One outcome for each label."""
     return [outcome_of(*pair) for pair in zip(pair_with(predictions, labels), labels, strict=True)]
 
 
 def outcome_of(prediction: Prediction, label: Label) -> Outcome:
-    windows, found = ranked_of(prediction), len(matches_of(prediction)) > 0
+    windows, matched = ranked_of(prediction), matches_of(prediction)
+    matches = [(start, end) for start, end, _ in matched.tolist()]
+    if not label.windows:
+        if matches:
+            confidence = float(matched[0, 2])
+            return Outcome("falsely found", 0.0, predicted=matches[0], confidence=confidence, matches=matches)
+        return Outcome("rightly not found", 1.0) if prediction else Outcome("missed", 0.0)
+    shared = set_iou(matched[:, :2], np.array(label.windows))
     if not len(windows):
-        return Outcome("missed", 0.0, label.windows[0], None, None)
+        return Outcome("missed", 0.0, shared, label.windows[0], matches=matches)
     ious = overlaps(windows[: max(RANKS)], label)
     start, end, confidence = windows[0].tolist()
-    best = float(ious[0].max())
-    if best > 0:
-        truth = label.windows[ious[0].argmax()]
-    else:
-        truth = min(label.windows, key=lambda window: abs(sum(window) - start - end))
+    best, truth = float(ious[0].max()), nearest(label.windows, (start, end))
     if best >= HIT - ROUNDING:
         kind = "right"
-    elif not found:
+    elif not matches:
         kind = "missed"
     elif ious.max() >= HIT - ROUNDING:
         kind = "ranked lower"
     else:
         kind = misfit((start, end), truth)
-    return Outcome(kind, best, truth, (start, end), confidence)
+    return Outcome(kind, best, shared, truth, (start, end), confidence, matches)
+
+
+def nearest(windows: Sequence[Window], span: Window) -> Window:
+    """By overlap, or where there is none, by their centres."""
+    return min(windows, key=lambda window: (-float(iou(window, span)), abs(sum(window) - sum(span))))
 
 
 def misfit(predicted: Window, truth: Window) -> str:

@@ -124,6 +124,11 @@ def drawn_over(labels: Sequence[Label]) -> str:
     return "videos" if len({label.vid for label in labels}) >= FEWEST_VIDEOS else "queries"
 
 
+def drawn_with(label: Label, over: str) -> str:
+    """Labels for which this is the same are resampled together."""
+    return label.vid if over == "videos" else str(label.qid)
+
+
 def summarize(measures: Sequence[Measures], labels: Sequence[Label], over: str) -> dict[str, Any]:
     """Each measure is taken over the queries that count towards it, and is None if there are none."""
     means, intervals, counts = dict.fromkeys(MEASURES), dict.fromkeys(MEASURES), {}
@@ -135,7 +140,7 @@ def summarize(measures: Sequence[Measures], labels: Sequence[Label], over: str) 
             sharing_queries[rows].append(name)
     for rows, names in sharing_queries.items():
         values = 100 * np.array([[measures[row][name] for name in names] for row in rows])
-        drawn = [labels[row].vid if over == "videos" else str(labels[row].qid) for row in rows]
+        drawn = [drawn_with(labels[row], over) for row in rows]
         means.update(zip(names, values.mean(axis=0).round(2).tolist(), strict=True))
         intervals.update(zip(names, bootstrap(values, drawn).T.round(2).tolist(), strict=True))
     videos = len({label.vid for label in labels})

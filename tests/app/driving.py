@@ -62,7 +62,7 @@ def drawn_peak(scope, canvas="#heat"):
 def drawn_span(scope, mark="#segment"):
     """How far along the timeline a mark starts and ends, from 0 to 1."""
     read = """mark => {
-        const track = mark.parentNode.querySelector("#scrub").getBoundingClientRect();
+        const track = mark.getRootNode().querySelector("#scrub").getBoundingClientRect();
         const box = mark.getBoundingClientRect();
         return [box.left, box.right].map(x => (x - track.left) / track.width);
     }"""

@@ -3,6 +3,7 @@ import { showModels } from "../../widgets/query.js";
 import "../../player/player.js";
 import { loadTemplate } from "../../widgets/dom.js";
 import { turns } from "../../widgets/turns.js";
+import { marksOf } from "../drawing/marks.js";
 import { Correction } from "./correction.js";
 import { curvesFigure, mapFigures, wordChips } from "./explanation.js";
 import { Playback } from "./playback.js";
@@ -70,7 +71,7 @@ export class CaseView {
       details = await this.#inTurn(() => ticket === this.#ticket && this.#call(...request));
     } catch (error) {
       if (ticket === this.#ticket) this.#fail(error);
-      details = row && { ...row, cues: [], ranked: [], saved: null, unopened: true };
+      details = row && { ...row, cues: [], saved: null, unopened: true };
     }
     // The server has left the video that was playing, even if this case is no longer wanted.
     if (details && details.vid !== this.#case?.vid) this.#playback.close();
@@ -104,7 +105,7 @@ export class CaseView {
 
   #showCase(row, state, model) {
     const { query, run, models } = this.#parts;
-    const { ranked = [], searchable, cues } = this.#case;
+    const { answer = { found: false, moments: [], matches: [], lanes: {} }, searchable, cues } = this.#case;
     query.value = this.#case.query;
     query.readOnly = run.hidden = models.hidden = !searchable;
     showModels(models, state.models, model);
@@ -112,8 +113,10 @@ export class CaseView {
     this.#player.cues = cues;
     this.correction.dragged = null;
     this.#showExplanation(null);
-    const moments = ranked.map(([start, end, confidence]) => ({ start, end, confidence }));
-    this.#showAnswer({ found: row?.kind !== "missed", moments, lanes: {} }, row, this.#case.query);
+    this.#showAnswer(
+      { answer, outcome: row, windows: row?.windows ?? [], matches: row?.matches ?? [] },
+      this.#case.query,
+    );
     this.correction.open(this.#case, this.#case.query, state.local);
   }
 
@@ -127,7 +130,7 @@ export class CaseView {
       if (ticket !== this.#ticket) return;
       if (!this.#case.playable) this.#player.describe({ duration: explanation.duration, hasPicture: false });
       this.#player.cues = this.#case.cues = explanation.cues;
-      if (live) this.#showAnswer(explanation.answer, explanation.outcome, text);
+      if (live) this.#showAnswer(explanation, text);
       this.correction.ask(text, explanation.saved);
       this.#showExplanation(explanation);
       this.#finish(
@@ -140,7 +143,7 @@ export class CaseView {
     }
   }
 
-  #showAnswer(answer, outcome, text) {
+  #showAnswer({ answer, outcome, windows, matches }, text) {
     const player = this.#player;
     const [best] = answer.moments;
     const predicted = best ? [best.start, best.end] : null;
@@ -148,11 +151,11 @@ export class CaseView {
     const { steered, picked } = this.#meanwhile;
     const own = picked ?? this.correction.dragged;
     player.show(answer, own ?? best ?? asSpan(truth) ?? { start: 0, end: this.#case.duration });
-    player.truth = asSpan(truth);
+    player.truths = windows.map(asSpan);
     player.locate = this.#case.hasPicture ? (seconds) => this.#call("locate", text, seconds) : null;
     if (best && !own && !steered && player.video.paused) player.video.currentTime = (best.start + best.end) / 2;
-    showVerdict(this.#parts, this.#case, { answer, outcome, truth, predicted });
-    showSubtitles(this.#parts, this.#case.cues, { truth, predicted });
+    showVerdict(this.#parts, this.#case, { answer, outcome, windows, matches, predicted });
+    showSubtitles(this.#parts, this.#case.cues, marksOf({ windows, matches, predicted }));
     this.correction.showSegment();
   }
 
@@ -163,7 +166,7 @@ export class CaseView {
     this.#curves = null;
     if (!explanation) return curves.replaceChildren();
     const [best] = explanation.answer.moments;
-    const marks = { truth: explanation.outcome?.truth ?? null, predicted: best ? [best.start, best.end] : null };
+    const marks = marksOf({ ...explanation, predicted: best && [best.start, best.end] });
     const play = (span) => {
       this.#player.segment = asSpan(span);
       this.#player.playSpan(asSpan(span));

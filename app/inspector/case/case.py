@@ -14,7 +14,7 @@ from app.player.data import cues_data
 from app.search.visit import Visit
 from extractors.cache import digest, fingerprint
 from extractors.errors import InputError
-from grounding.evaluation.failures import outcome_of
+from grounding.evaluation.failures import nearest, outcome_of
 from grounding.evaluation.labels import Label, Window
 from grounding.evaluation.predictions import prediction_of
 from grounding.query import Query
@@ -24,7 +24,7 @@ from grounding.video import Video
 @dataclass
 class OpenCase:
     label: Label
-    """It has no windows if it comes from the Search tab."""
+    """It is not `labelled` if it comes from the Search tab."""
     corrections: Corrections
     video: Video | None = None
     visit: Visit | None = None
@@ -37,7 +37,6 @@ class OpenCase:
         return {
             "vid": self.label.vid,
             "query": "" if self.picture else self.label.query,
-            "windows": self.label.windows,
             "duration": self.duration,
             "searchable": bool(video),
             "playable": bool(media),
@@ -57,9 +56,10 @@ class OpenCase:
         except CancelledError:
             raise InputError("The search was stopped: run it again.") from None
         answer, saved = explanation.answer, self._saved(text)
-        label = replace(self.label, windows=self.label.windows or saved or ())
+        own = self._is_own(" ".join(text.split()))
+        label = self.label if own else replace(self.label, windows=saved or (), labelled=bool(saved))
         return explanation_data(explanation, label.windows) | {
-            "outcome": vars(outcome_of(prediction_of(answer, label), label)) if label.windows else None,
+            "outcome": vars(outcome_of(prediction_of(answer, label), label)) if label.labelled else None,
             "duration": answer.duration,
             "cues": cues_data(video.cues),
             "saved": saved,
@@ -79,20 +79,28 @@ class OpenCase:
         if not 0 <= start < end < math.inf:
             raise InputError("The segment is empty or outside the video: drag its handles, then save it.")
         windows = [(start, end)]
-        if qid == self.label.qid and self.label.windows:
+        if self._is_own(query) and self.label.windows:
             # Of several true moments, only the nearest is moved.
-            known = replace(self.label, windows=self._saved(query) or self.label.windows)
-            nearest = outcome_of({"pred_relevant_windows": [[start, end, 1]]}, known).truth
-            windows += [window for window in known.windows if window != nearest]
-        label = replace(
-            self.label, qid=qid, query=query, duration=self.duration, windows=tuple(sorted(windows))
+            known = self._saved(query) or self.label.windows
+            windows += [window for window in known if window != nearest(known, (start, end))]
+        label = Label(
+            qid,
+            query,
+            self.label.vid,
+            self.duration,
+            tuple(sorted(windows)),
+            self.label.type if self.label.windows else None,  # With a moment, it is no longer "absent".
         )
         self.corrections.put(str(qid), label)
         return label.windows
 
+    def _is_own(self, query: str) -> bool:
+        """Whether the set's label is about this sentence."""
+        return self.label.labelled and query == self.label.query
+
     def _qid(self, query: str) -> int | str:
         """The set's own for the set's own sentence. Any other sentence is a new label."""
-        if query == self.label.query and self.label.windows:
+        if self._is_own(query):
             return self.label.qid
         content = fingerprint(self.visit.media.path) if self.visit else None
         return f"saved-{digest([self.label.vid, content, query])[:12]}"

@@ -1,6 +1,6 @@
 // Saves the player's segment as a label for the query that was last run.
 import { download } from "../../widgets/files.js";
-import { preciseSpan } from "../drawing/marks.js";
+import { preciseSpan, spanList } from "../drawing/marks.js";
 
 export class Correction {
   /** Where the visitor has dragged the segment in this case, if anywhere. */
@@ -70,7 +70,7 @@ export class Correction {
         : "."
       : ". Download it before you leave: this server keeps labels for some hours at most.";
     savedText.textContent = saved
-      ? `Saved ${saved.map(preciseSpan).join(", ")}${where}`
+      ? `Saved ${spanList(saved)}${where}`
       : "Drag the white segment's handles to the right place, and save it as a label.";
     unsave.hidden = labels.hidden = !saved;
   }

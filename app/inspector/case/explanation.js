@@ -21,7 +21,7 @@ const MAP_TITLES = {
   truth: "True IoU",
 };
 
-/** `marks` has the `truth` and `predicted` spans, or null; `view()` gives the stretch of time to show. */
+/** `marks` has the `truth` and `predicted` lists of spans; `view()` gives the stretch of time to show. */
 export function curvesFigure({ edges, curves }, marks, view) {
   // "visual start" is the visual branch's response. A bare "start" is the network's last word.
   const branched = Object.keys(curves).some((name) => name.includes(" "));
@@ -78,11 +78,11 @@ export function curvesFigure({ edges, curves }, marks, view) {
         ]),
       ),
       annotations: rows.map(caption),
-      shapes: Object.entries(marks).flatMap(([name, span]) => (span ? [band(span, colour(name))] : [])),
+      shapes: Object.entries(marks).flatMap(([name, spans]) => spans.map((span) => band(span, colour(name)))),
     },
   });
   const figure = new Figure({ name: "curves", title: `What ${branched ? "PEARL" : "GMU"} computed over time`, build });
-  const legend = ["start", "end", "truth", "predicted"].filter((name) => marks[name] !== null);
+  const legend = ["start", "end", "truth", "predicted"].filter((name) => marks[name]?.length !== 0);
   const key = (name) => make("span", { className: name }, name === "truth" ? "True" : capitalized(name));
   figure.element.querySelector("h3").after(make("div", { className: "legend" }, ...legend.map(key)));
   return figure;
@@ -95,10 +95,10 @@ export function mapFigures({ mapEdges: edges, maps }, marks, play) {
   const side = (text) => ({ title: { text, standoff: 6, font: { size: 11 } }, nticks: 6, ticklabelstandoff: 3 });
   const [first, last] = [edges[0], edges.at(-1)];
   const points = Object.entries(marks)
-    .filter(([, span]) => span)
-    .map(([name, [start, end]]) => ({
-      x: [end],
-      y: [start],
+    .map(([name, spans]) => [name, spans.filter(([start, end]) => start < last && first < end)])
+    .map(([name, spans]) => ({
+      x: spans.map(([, end]) => end),
+      y: spans.map(([start]) => start),
       mode: "markers",
       marker: MARKERS[name],
       hoverinfo: "skip",

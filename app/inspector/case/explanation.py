@@ -23,6 +23,8 @@ def explanation_data(explanation: Explanation, windows: Sequence[Window]) -> dic
         maps["truth"] = np.max([iou(spans, window) for window in windows], axis=0)
     return {
         "answer": answer_data(explanation.answer),
+        "windows": windows,
+        "matches": [(moment.start, moment.end) for moment in explanation.answer.matches],
         "edges": explanation.edges.tolist(),
         "curves": {name: brief(values) for name, values in explanation.curves.items()},
         "mapEdges": edges.tolist(),

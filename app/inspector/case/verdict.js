@@ -2,35 +2,44 @@
 
 import { make } from "../../widgets/dom.js";
 import { clock } from "../../widgets/text.js";
-import { filmstrip, kindBadge, preciseSpan, spanBars } from "../drawing/marks.js";
+import { filmstrip, kindBadge, spanBars, spanList } from "../drawing/marks.js";
 
 const FRAMES = 4;
 
 export const asSpan = (pair) => pair && { start: pair[0], end: pair[1] };
 
-const overlaps = (cue, span) => Boolean(span) && cue.start < span[1] && span[0] < cue.end;
+const overlaps = (cue, spans) => spans.some(([start, end]) => cue.start < end && start < cue.end);
 
-export function showVerdict({ player, verdict, meaning, strips }, one, { answer, outcome, truth, predicted }) {
+export function showVerdict(
+  { player, verdict, meaning, strips },
+  one,
+  { answer, outcome, windows, matches, predicted },
+) {
   const confidence = answer.moments[0]?.confidence;
+  const truth = outcome?.truth;
   const figure = (name, value) => make("span", {}, `${name} `, make("b", {}, value.toFixed(2)));
   verdict.replaceChildren(
     outcome ? kindBadge(outcome.kind) : make("h3", {}, answer.found && predicted ? "Found" : "Not found"),
-    ...(outcome ? [figure("IoU", outcome.iou)] : []),
+    ...(truth ? [figure("IoU", outcome.iou), figure("Set IoU", outcome.set_iou)] : []),
     ...(predicted ? [figure("Score", confidence)] : []),
   );
   verdict.hidden = !outcome && !answer.model;
-  const others = one.windows.filter((window) => String(window) !== String(truth));
+  const besides = (spans, shown) => spanList(spans.filter((span) => String(span) !== String(shown)));
+  const [alsoTrue, alsoFound] = [besides(windows, truth), besides(matches, predicted)];
   meaning.textContent = [
     outcome && one.kinds[outcome.kind],
-    others.length && `Also true: ${others.map(preciseSpan).join(", ")}.`,
+    alsoTrue && `Also true: ${alsoTrue}.`,
+    alsoFound && `Also found: ${alsoFound}.`,
   ]
     .filter(Boolean)
     .join(" ");
 
-  strips.replaceChildren();
+  strips.replaceChildren(
+    ...(alsoTrue || alsoFound ? [spanBars({ duration: one.duration, windows, matches, predicted })] : []),
+  );
   for (const [className, name, span] of [
     ["truth", "True", truth],
-    ["predicted", "Predicted", predicted],
+    ["predicted", answer.found ? "Predicted" : "Nearest guess", predicted],
   ]) {
     if (!span) continue;
     const frames = Array.from({ length: one.hasPicture ? FRAMES : 0 }, () => make("canvas", { width: 16, height: 10 }));

@@ -8,7 +8,7 @@ const TITLE_HEIGHT = 44;
 /** Plotly reads tags and entities in its labels. */
 export const plain = (text) => text.replace(/[&<>]/g, (mark) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[mark]);
 
-export const colourOf = (kind) => `var(--${kind.replace(" ", "-")})`;
+export const colourOf = (kind) => `var(--${kind.replaceAll(" ", "-")})`;
 
 export class Figure {
   element;
@@ -64,7 +64,7 @@ export class Figure {
 
   #colour = (name) =>
     getComputedStyle(this.element)
-      .getPropertyValue(`--${name.replace(" ", "-")}`)
+      .getPropertyValue(`--${name.replaceAll(" ", "-")}`)
       .trim();
 
   #figure(width) {

@@ -14,15 +14,24 @@ export function preciseSpan([start, end]) {
 export const kindBadge = (kind) =>
   make("span", { className: "kind", style: `--colour: ${colourOf(kind)}` }, capitalized(kind));
 
-/** The whole video as a line, with the true moments over the predicted ones. */
-export function spanBars({ duration, windows, truth, predicted, rivalPredicted }) {
+/** The spans that a figure marks: every true one, and every match or else the nearest guess. */
+export const marksOf = ({ windows, matches, predicted }) => ({
+  truth: windows,
+  predicted: matches.length || !predicted ? matches : [predicted],
+});
+
+export const spanList = (spans) => spans.map(preciseSpan).join(", ");
+
+/** The whole video as a line, with the true moments over the predicted ones. A guess is faint. */
+export function spanBars({ duration, windows, matches, predicted, rivalMatches = [] }) {
   const bar = (className, [start, end]) =>
     make("i", { className, style: `left: ${(100 * start) / duration}%; width: ${(100 * (end - start)) / duration}%` });
-  const title = `True ${preciseSpan(truth)}, predicted ${predicted ? preciseSpan(predicted) : "nothing"}`;
+  const title = `True: ${spanList(windows) || "nothing"}. Found: ${spanList(matches) || "nothing"}.`;
+  const { predicted: answers } = marksOf({ windows, matches, predicted });
   const bars = [
-    ...windows.map((window) => bar("truth", window)),
-    ...(predicted ? [bar("predicted", predicted)] : []),
-    ...(rivalPredicted ? [bar("rival", rivalPredicted)] : []),
+    ...windows.map((span) => bar("truth", span)),
+    ...answers.map((span) => bar(matches.length ? "predicted" : "predicted guess", span)),
+    ...rivalMatches.map((span) => bar("rival", span)),
   ];
   return make("div", { className: "spans", role: "img", ariaLabel: title, title }, ...bars);
 }

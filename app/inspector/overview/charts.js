@@ -9,11 +9,22 @@ export const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
 
 /** `picked(name)` gives the key of what is picked in that figure, if anything. */
 export function overviewFigures(data, pick, picked) {
-  const tenth = (share) => (share === null ? null : TENTHS[Math.floor(share * 10)]);
+  return [kinds(data), ...(data.blind ? momentFigures(data) : [])].map(
+    ({ build, filter, ...heading }) =>
+      new Figure({
+        ...heading,
+        build: (colour) => build(colour, picked(heading.name)),
+        click: (point) => pick(heading.name, filter(point)),
+      }),
+  );
+}
+
+/** These leave out the absent queries, which have no position or length. */
+function momentFigures(data) {
+  const tenth = (share) => TENTHS[Math.floor((share ?? NaN) * 10)];
   const lengthsUsed = new Set(data.cases.flatMap((one) => [one.lengthGroup, one.predictedLengthGroup]));
   const used = data.lengths.map((name) => lengthsUsed.has(name));
-  const figures = [
-    kinds(data),
+  return [
     grid(data, {
       name: "positions",
       title: "Predicted against true position",
@@ -37,27 +48,21 @@ export function overviewFigures(data, pick, picked) {
     bars(data, "positionGroup", "IoU by the moment's position", (name) => `${name}% in`),
     ...(data.groups.typeGroup.length ? [bars(data, "typeGroup", "IoU by query type", (name) => name)] : []),
   ];
-  return figures.map(
-    ({ build, filter, ...heading }) =>
-      new Figure({
-        ...heading,
-        build: (colour) => build(colour, picked(heading.name)),
-        click: (point) => pick(heading.name, filter(point)),
-      }),
-  );
 }
 
 export const kindFilter = (kind) => ({ key: kind, label: capitalized(kind), test: (one) => one.kind === kind });
 
-function kinds({ cases, kinds: meanings }) {
+function kinds({ cases, kinds: meanings, successes }) {
   const tally = (kind) => ({ kind, total: cases.filter((one) => one.kind === kind).length });
-  const [right, ...failures] = Object.keys(meanings).map(tally);
-  const rows = [right, ...failures.sort((a, b) => b.total - a.total)];
+  const tallies = Object.keys(meanings).map(tally);
+  const failures = tallies.filter(({ kind }) => !successes.includes(kind)).sort((a, b) => b.total - a.total);
+  const rows = [...tallies.filter(({ kind }) => successes.includes(kind)), ...failures];
+  const wrong = failures.reduce((sum, { total }) => sum + total, 0);
   const most = Math.max(...rows.map(({ total }) => total));
   return {
     name: "kinds",
     title: "Answers by kind",
-    hint: `${count(cases.length - right.total)} of ${count(cases.length)} are wrong. Click any chart to filter.`,
+    hint: `${count(wrong)} of ${count(cases.length)} are wrong. Click any chart to filter.`,
     filter: ({ pointIndex }) => kindFilter(rows[pointIndex].kind),
     build: (colour, picked) => ({
       data: [
@@ -77,7 +82,7 @@ function kinds({ cases, kinds: meanings }) {
       ],
       layout: {
         ...rowLayout(rows.map(({ kind }) => capitalized(kind))),
-        margin: { l: 92, r: 14, t: 0, b: 10 },
+        margin: { l: 116, r: 14, t: 0, b: 10 },
         xaxis: { visible: false, range: [0, 1.6 * most] },
       },
     }),
@@ -109,7 +114,7 @@ function bars(data, name, title, label) {
   return {
     name,
     title,
-    hint: `Mean and 95% interval; ○ blind${data.rival ? "; ◆ the other one" : ""}.`,
+    hint: `Mean and 95% interval; ○ blind${data.rival ? "; ◆ the other" : ""}.`,
     filter: ({ pointIndex }) => {
       const key = rows[pointIndex].name;
       return { key, label: label(key), test: (one) => one[name] === key };
@@ -176,7 +181,7 @@ function rowLayout(ticktext) {
 function grid({ cases }, { bins, of, unit, axis, ticks = null, name, title, hint }) {
   const z = bins.map(() => bins.map(() => null));
   for (const [truth, predicted] of cases.map(of)) {
-    if (predicted !== null) z[bins.indexOf(predicted)][bins.indexOf(truth)] += 1;
+    if (predicted) z[bins.indexOf(predicted)][bins.indexOf(truth)] += 1;
   }
   const describe = (row, column) => `True ${bins[column]}${unit}, predicted ${bins[row]}${unit}`;
   const [low, high] = [-0.5, bins.length - 0.5];

@@ -3,6 +3,14 @@ import { make } from "../../widgets/dom.js";
 import { count, overviewFigures } from "./charts.js";
 import { signed, Table } from "./table.js";
 
+const TITLES = {
+  "set IoU": "Set IoU",
+  "found present": "Found, present",
+  "found absent": "Found, absent",
+  "found absent_near": "Found, absent_near",
+  "sure and wrong": "Sure and wrong",
+};
+
 export class Overview {
   table;
   #parts;
@@ -17,12 +25,12 @@ export class Overview {
 
   show(data) {
     const { tiles, method, notes, figures } = this.#parts;
-    const [start, end] = data.blind.span.map((share) => Math.round(100 * share));
+    const [start, end] = data.blind?.span.map((share) => Math.round(100 * share)) ?? [];
     for (const [index, one] of data.cases.entries()) one.index = index;
     tiles.replaceChildren(...data.headlines.map((name) => tile(name, data)));
     method.textContent =
-      `In percent, with 95% intervals over ${data.drawnOver}. ` +
-      `Blind: the best fixed answer for these labels, from ${start}% to ${end}% of every video.` +
+      `In percent, with 95% intervals over ${data.drawnOver}.` +
+      (data.blind ? ` Blind: the best fixed answer for these labels, from ${start}% to ${end}% of every video.` : "") +
       (data.rival ? ` A win is a lead of ${data.rival.margin} or more in IoU.` : "");
     notes.replaceChildren(...data.notes.map((note) => make("li", {}, note)));
     this.#figures = overviewFigures(
@@ -74,35 +82,36 @@ export class Overview {
   }
 }
 
-function tile(name, { scores, blind, rival }) {
+function tile(name, { scores, blind, rival, lowerIsBetter }) {
   const [low, high] = scores.intervals[name];
-  const place = `--value: ${scores[name]}%; --low: ${low}%; --high: ${high}%; --blind: ${blind.scores[name]}%`;
+  const [baseline, lower, total] = [blind?.scores[name], lowerIsBetter.includes(name), scores.counts[name]];
+  const place = `--value: ${scores[name]}%; --low: ${low}%; --high: ${high}%; --blind: ${baseline ?? 0}%`;
   const element = make(
     "div",
     { className: "tile panel" },
-    make("h3", {}, name),
+    make("h3", {}, TITLES[name] ?? name),
     make(
       "p",
       {},
       make("strong", {}, scores[name].toFixed(1)),
       make("span", { className: "range" }, `${low.toFixed(1)}–${high.toFixed(1)}`),
     ),
-    make("div", { className: "gauge", style: place }, make("i", {})),
-    make("p", { className: "blind" }, `Blind ${blind.scores[name].toFixed(1)}`),
+    make("div", { className: "gauge", style: place }, make("i", { hidden: baseline === undefined })),
+    baseline === undefined
+      ? make("p", {}, `Of ${count(total)} ${total === 1 ? "query" : "queries"}${lower ? "; lower is better" : ""}`)
+      : make("p", { className: "blind" }, `Blind ${baseline.toFixed(1)}`),
   );
-  if (rival) element.append(difference(name, rival));
+  if (rival && rival.scores[name] !== null) element.append(difference(name, rival, lower));
   return element;
 }
 
-/** The paired difference. It is coloured only if its interval leaves out zero. */
-function difference(name, { name: rival, scores, difference }) {
+/** The paired difference, where there is one. It is coloured only if its interval leaves out zero. */
+function difference(name, { name: rival, scores, difference }, lowerIsBetter) {
+  const against = make("span", {}, `against ${scores[name].toFixed(1)}, ${rival}`);
+  if (difference[name] === null) return make("p", { className: "difference" }, against);
   const [low, high] = difference.intervals[name];
-  const className = `difference ${low > 0 ? "better" : high < 0 ? "worse" : ""}`;
+  const [more, less] = lowerIsBetter ? ["worse", "better"] : ["better", "worse"];
+  const className = `difference ${low > 0 ? more : high < 0 ? less : ""}`;
   const lead = [make("b", {}, signed(difference[name], 1)), ` (${signed(low, 1)} to ${signed(high, 1)})`];
-  return make(
-    "p",
-    { className },
-    make("span", {}, ...lead),
-    make("span", {}, `against ${scores[name].toFixed(1)}, ${rival}`),
-  );
+  return make("p", { className }, make("span", {}, ...lead), against);
 }

@@ -8,7 +8,9 @@ import { count } from "./charts.js";
 const PAGE = 13;
 
 const score = (value) => (value === null ? "" : value.toFixed(2));
-const length = ({ truth }) => truth[1] - truth[0];
+const length = ({ truth }) => truth && truth[1] - truth[0];
+/** An absent query has one only to be sorted by. */
+const iou = (one, value = one.iou) => (one.truth ? value : null);
 
 export class Table {
   /** Every case that passes the filters, in order. */
@@ -42,12 +44,17 @@ export class Table {
     this.#columns = [
       { name: "Query", key: (one) => one.query.toLowerCase(), cell: query },
       { name: "Kind", key: (one) => one.kind, cell: (one) => [kindBadge(one.kind)] },
-      { name: "Where", key: (one) => one.position, cell: (one) => [spanBars(one)] },
-      { name: "Length", key: length, cell: (one) => [`${length(one).toFixed(1)} s`] },
+      { name: "Where", key: (one) => one.position ?? Infinity, cell: (one) => [spanBars(one)] },
+      {
+        name: "Length",
+        key: (one) => length(one) ?? 0,
+        cell: (one) => [one.truth ? `${length(one).toFixed(1)} s` : "absent"],
+      },
       data.rival
         ? { name: "Lead", key: lead, cell: (one) => [signed(lead(one), 2)] }
         : { name: "Score", key: (one) => one.confidence ?? -Infinity, cell: (one) => [score(one.confidence)] },
-      { name: "IoU", key: (one) => one.iou, cell: (one) => [score(one.iou)] },
+      { name: "Set IoU", key: (one) => one.set_iou ?? one.iou, cell: (one) => [score(one.set_iou)] },
+      { name: "IoU", key: (one) => one.iou, cell: (one) => [score(iou(one))] },
     ];
     this.#sort = { column: this.#columns.at(-1), direction: 1 };
     const heading = (column) => make("button", { onclick: () => this.#sortBy(column) }, column.name);
@@ -73,7 +80,7 @@ export class Table {
   /** The other cases about this one's video, whatever the filters, in order of time. */
   siblingsOf(one) {
     const siblings = this.#data.cases.filter((other) => other.vid === one.vid && other !== one);
-    return siblings.sort((a, b) => a.position - b.position);
+    return siblings.sort((a, b) => (a.position ?? 1) - (b.position ?? 1));
   }
 
   /** Turns to this case's page, and puts the keyboard there. */
@@ -135,14 +142,15 @@ export class Table {
       video: one.vid,
       query: one.query,
       type: one.type,
-      start: one.truth[0],
-      end: one.truth[1],
+      start: one.truth?.[0],
+      end: one.truth?.[1],
       predicted_start: one.predicted?.[0],
       predicted_end: one.predicted?.[1],
       score: one.confidence,
-      iou: one.iou,
+      iou: iou(one),
       kind: one.kind,
-      ...(this.#data.rival && { other_iou: one.rivalIou }),
+      ...(this.#data.rival && { other_iou: iou(one, one.rivalIou) }),
+      set_iou: one.set_iou,
     });
     const lines = [Object.keys(fields(this.#data.cases[0])), ...this.rows.map((one) => Object.values(fields(one)))];
     // Excel needs the byte order mark to read UTF-8.

@@ -1,7 +1,7 @@
 // Draws a report from the data that report.py put in it.
 import { make, partsOf } from "../../widgets/dom.js";
 import { curvesFigure, mapFigures, wordChips } from "../case/explanation.js";
-import { filmstrip, kindBadge, spanBars } from "../drawing/marks.js";
+import { filmstrip, kindBadge, marksOf, spanBars } from "../drawing/marks.js";
 import { count } from "../overview/charts.js";
 import { Overview } from "../overview/overview.js";
 
@@ -17,13 +17,14 @@ parts.worst.hidden = !worst.length;
 
 function worstCase({ index, explanation, ...evidence }) {
   const one = overview.cases[index];
-  const marks = { truth: one.truth, predicted: one.predicted };
+  const marks = marksOf(one);
   const strip = (className, name) => {
     const { frames = [], cues = [] } = evidence[className] ?? {};
     const pictures = frames.map((src, place) => make("img", { src, alt: `${name} segment, frame ${place + 1}` }));
-    return marks[className] ? [filmstrip({ className, name, span: marks[className], frames: pictures, cues })] : [];
+    return one[className] ? [filmstrip({ className, name, span: one[className], frames: pictures, cues })] : [];
   };
-  const about = [`IoU ${one.iou.toFixed(2)}`, one.vid, `qid ${one.qid}`, one.type].filter(Boolean).join(" · ");
+  const overlap = one.truth && `IoU ${one.iou.toFixed(2)} · set IoU ${one.set_iou.toFixed(2)}`;
+  const about = [overlap, one.vid, `qid ${one.qid}`, one.type].filter(Boolean).join(" · ");
   const article = make(
     "article",
     { className: "panel" },

@@ -24,6 +24,7 @@ from app.server.routes import CODE
 from extractors.media.frames import read_frames
 from extractors.media.probe import Media
 from extractors.progress import Progress, silent
+from grounding.evaluation.failures import SUCCESSES
 from grounding.evaluation.labels import Window
 from grounding.evaluation.predict import open_labelled
 
@@ -73,7 +74,7 @@ def worst_cases(evaluation: Evaluation) -> list[int]:
     A video's queries tend to fail alike, so each video has one turn before any has a second.
     """
     failures = {
-        index: outcome for index, outcome in enumerate(evaluation.outcomes) if outcome.kind != "right"
+        index: outcome for index, outcome in enumerate(evaluation.outcomes) if outcome.kind not in SUCCESSES
     }
     ranked = sorted(failures, key=lambda index: (failures[index].iou, -(failures[index].confidence or 0)))
     turns: defaultdict[str, Iterator[int]] = defaultdict(count)
@@ -81,11 +82,8 @@ def worst_cases(evaluation: Evaluation) -> list[int]:
 
 
 def evidence(evaluation: Evaluation, index: int, finder: Finder) -> dict[str, Any]:
-    label, outcome, corpus = (
-        evaluation.study.labels[index],
-        evaluation.outcomes[index],
-        evaluation.study.corpus,
-    )
+    label, outcome = evaluation.study.labels[index], evaluation.outcomes[index]
+    corpus = evaluation.study.corpus
     if not corpus:
         return {}
     found: dict[str, Any] = {}

@@ -14,7 +14,7 @@ export class Timeline {
   view = { start: 0, end: 0 };
   answer = null;
   segment = null;
-  truth = null;
+  truths = [];
   /** Seconds. */
   perPixel = 0;
   #time = 0;
@@ -73,7 +73,7 @@ export class Timeline {
   }
 
   draw() {
-    const { heat, seen, said, whole, segment, truth, lens, frame, zoomIn, zoomOut } = this.#parts;
+    const { heat, seen, said, whole, segment, lens, frame, zoomIn, zoomOut } = this.#parts;
     const everything = { start: 0, end: this.duration };
     const zoomed = this.#length < this.duration;
     frame.classList.toggle("zoomed", zoomed);
@@ -84,7 +84,7 @@ export class Timeline {
     paintHeat(said, this.answer?.lanes.said, this.view);
     paintHeat(whole, this.answer?.heatmap, everything);
     this.#place(lens, this.view, everything);
-    this.#place(truth, this.truth);
+    this.#drawTruths();
     this.#place(segment, this.segment);
     if (this.segment) {
       describe(this.#parts.startHandle, this.segment.start, this.duration);
@@ -112,6 +112,15 @@ export class Timeline {
     if (element.hidden) return;
     element.style.left = this.#offset(Math.max(span.start, view.start), view);
     element.style.right = `calc(100% - ${this.#offset(Math.min(span.end, view.end), view)})`;
+  }
+
+  #drawTruths() {
+    const marks = this.truths.map((span) => {
+      const mark = make("div", { role: "img", ariaLabel: `A true moment, ${spanText(span)}` });
+      this.#place(mark, span);
+      return mark;
+    });
+    this.#parts.truths.replaceChildren(...marks);
   }
 
   #drawPins() {

@@ -42,6 +42,10 @@ def write_set(folder):
     ]
 
 
+def tile(page, name):
+    return page.locator(".tile", has=page.get_by_role("heading", name=name, exact=True))
+
+
 def plot(scope, name):
     return scope.locator(f"figure[data-name={name}] .js-plotly-plot")
 

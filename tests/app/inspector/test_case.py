@@ -75,7 +75,7 @@ def test_a_case_of_the_example_draws_what_each_model_computed(open_inspector, ex
     assert_drawn(case, explanation)
     edges = explanation.edges
     assert traces(case, "truth")[0]["z"][25][33] == pytest.approx(iou(edges[[25, 34]], (28, 36)), abs=1e-3)
-    assert DURATION * np.array(drive.drawn_span(case, "#truth")) == pytest.approx([28, 36], abs=0.2)
+    assert DURATION * np.array(drive.drawn_span(case, "#truths div")) == pytest.approx([28, 36], abs=0.2)
     red, _, blue = drive.mean_colour(case.locator(".strip.truth canvas").first)
     assert blue > red + 20  # The dusk sky.
     expect(case.locator("#cues .truth")).to_contain_text("countdown")
@@ -84,7 +84,7 @@ def test_a_case_of_the_example_draws_what_each_model_computed(open_inspector, ex
         if zoomed:
             case.get_by_label("Zoom in").click()
         assert pixel_of(case, "curves", 28, 0)[0] == pytest.approx(
-            case.locator("#truth").bounding_box()["x"], abs=2
+            case.locator("#truths div").bounding_box()["x"], abs=2
         )
 
     centres = (edges[:-1] + edges[1:]) / 2

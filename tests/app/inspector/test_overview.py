@@ -17,12 +17,18 @@ from assets import EXAMPLE_VIDEO
 from grounding.evaluation.labels import read_labels
 from grounding.evaluation.metrics import bootstrap, score, top_ious
 from grounding.evaluation.predictions import read_predictions
-from tests.app.inspector.sets import COUNTS, FORMULA, LINK, MARKUP, click_figure, downloaded, plot, traces
+from tests.app.inspector.sets import (
+    COUNTS,
+    FORMULA,
+    LINK,
+    MARKUP,
+    click_figure,
+    downloaded,
+    plot,
+    tile,
+    traces,
+)
 from tests.toy_data import write_lines
-
-
-def tile(page, name):
-    return page.locator(".tile", has=page.get_by_role("heading", name=name, exact=True))
 
 
 def assert_nothing_ran(page):
@@ -61,7 +67,7 @@ def test_any_systems_predictions_are_scored_sorted_and_filtered(open_inspector, 
 
     for _ in range(2):
         page.locator("#chips button").first.click()
-    page.get_by_role("button", name="IoU", exact=False).and_(page.locator("th button")).click()
+    page.get_by_role("button", name="IoU").and_(page.locator("th:last-child button")).click()
     expect(page.locator("#cases td:last-child").first).to_have_text("1.00")
     page.get_by_label("Filter the cases").fill("TOO v0")
     expect(page.locator("#cases .query")).to_have_text(["query 20 is too long", "query 30 is too long"])

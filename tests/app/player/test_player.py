@@ -50,12 +50,12 @@ def give(page, **data):
 
 def test_heat_lanes_and_spans_are_drawn_at_their_times_over_the_picture(page):
     lanes = {"seen": heat(DURATION, 2, 6), "said": heat(DURATION, 40, 44)}
-    give(page, answer=answer(12, 18, lanes=lanes), truth={"start": 24, "end": 36})
+    give(page, answer=answer(12, 18, lanes=lanes), truths=[{"start": 24, "end": 36}])
     for _ in ("in the page", "in full screen"):
         peaks = [drive.drawn_peak(page, canvas) * DURATION for canvas in ("#heat", "#seen", "#said")]
         assert peaks == pytest.approx([15, 4, 42], abs=0.2)
         assert drive.drawn_span(page) == pytest.approx([12 / 48, 18 / 48], abs=0.003)
-        assert drive.drawn_span(page, "#truth") == pytest.approx([24 / 48, 36 / 48], abs=0.003)
+        assert drive.drawn_span(page, "#truths div") == pytest.approx([24 / 48, 36 / 48], abs=0.003)
         video, overlay = page.locator("#video").bounding_box(), page.locator("#heat").bounding_box()
         assert video["y"] < overlay["y"] < video["y"] + video["height"] - overlay["height"] / 2
         if not page.locator("#frame:fullscreen").count():

@@ -47,6 +47,20 @@ def test_of_several_true_moments_the_nearest_is_judged(answer, truth):
     assert diagnose([prediction(answer)], [label((10, 20), (70, 80))])[0].truth == truth
 
 
+@pytest.mark.parametrize(
+    ("answer", "kind"),
+    [
+        (prediction((0, 10)), "falsely found"),
+        (prediction((0, 10), found=False), "rightly not found"),
+        (prediction((0, 10), matches=[]), "rightly not found"),
+        (prediction(), "rightly not found"),
+        (prediction(qid=1), "missed"),
+    ],
+)
+def test_an_absent_query_has_kinds_of_its_own(answer, kind):
+    assert diagnose([answer], [label(), label(qid=1)])[0].kind == kind
+
+
 spans = st.tuples(st.integers(0, 20), st.integers(1, 20)).map(lambda pair: (pair[0], sum(pair)))
 cases = st.tuples(st.lists(spans, min_size=1, max_size=3), st.lists(spans, max_size=7))
 
@@ -62,6 +76,9 @@ def test_the_kinds_add_up_to_the_metrics(rows):
     assert share["right"] == pytest.approx(scores["R1@0.5"], abs=0.01)
     assert share["right"] + share["ranked lower"] == pytest.approx(scores["R5@0.5"], abs=0.01)
     assert 100 * np.mean([outcome.iou for outcome in outcomes]) == pytest.approx(scores["mIoU"], abs=0.01)
+    assert 100 * np.mean([outcome.set_iou for outcome in outcomes]) == pytest.approx(
+        scores["set IoU"], abs=0.01
+    )
 
 
 def test_the_blind_answer_finds_a_planted_bias_whatever_the_videos_length():
