@@ -121,8 +121,11 @@ class Evaluation:
         matches = matches_of(prediction).tolist()
         guesses = [window for window in ranked_of(prediction).tolist() if window not in matches]
         windows = (matches + guesses)[: max(len(matches), max(RANKS))]
-        moments = [dict(zip(("start", "end", "confidence"), window, strict=True)) for window in windows]
-        return {"found": bool(matches), "moments": moments, "matches": moments[: len(matches)], "lanes": {}}
+        moments = [
+            {"start": start, "end": end, "confidence": confidence, "guess": rank >= len(matches)}
+            for rank, (start, end, confidence) in enumerate(windows)
+        ]
+        return {"found": bool(matches), "moments": moments, "lanes": {}}
 
     @property
     def _answers(self) -> Sequence[Prediction]:

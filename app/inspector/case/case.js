@@ -105,7 +105,7 @@ export class CaseView {
 
   #showCase(row, state, model) {
     const { query, run, models } = this.#parts;
-    const { answer = { found: false, moments: [], matches: [], lanes: {} }, searchable, cues } = this.#case;
+    const { answer = { found: false, moments: [], lanes: {} }, searchable, cues } = this.#case;
     query.value = this.#case.query;
     query.readOnly = run.hidden = models.hidden = !searchable;
     showModels(models, state.models, model);
