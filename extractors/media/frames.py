@@ -1,6 +1,7 @@
 """Frames at given times on the player's clock, for thumbnails and for extractors that want many."""
 
 import sys
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import pairwise
@@ -8,11 +9,13 @@ from types import ModuleType
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from extractors.cache import Cache, fingerprint
 from extractors.errors import InputError
-from extractors.media.decoding import DecodeRun, decode_runs
+from extractors.media.decoding import frames_from, picture_of
 from extractors.media.probe import Media, damaged, open_container, packets
+from extractors.media.seeking import open_video
 from extractors.media.timeline import Timeline, read_timeline
 from extractors.runtime.worker import WorkerError, run_isolated
 
@@ -25,7 +28,7 @@ def load_timeline(media: Media, content: str | None = None) -> Timeline:
     if not media.has_video:
         raise InputError(f"{media.path.name} has no picture; choose a video.")
     media.check_unchanged()
-    key = (content or fingerprint(media.path), {"timeline": 2, "stream": media.video_stream}, "timeline")
+    key = (content or fingerprint(media.path), {"timeline": 3, "stream": media.video_stream}, "timeline")
     if stored := Cache().load(*key):
         return Timeline(**stored)
     try:
@@ -98,16 +101,17 @@ def read_with_decord(
 
 
 def read_with_pyav(media: Media, timeline: Timeline, frames: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    found = {
-        decoded.stamp: decoded.picture
-        for decoded in decode_runs(media, runs_to(timeline, frames), size)
-        if decoded.picture is not None
-    }
-    black = np.zeros((size[1], size[0], 3), np.uint8)
-    return np.stack([found.get(stamp, black) for stamp in timeline.stamps[frames].tolist()])
-
-
-def runs_to(timeline: Timeline, frames: np.ndarray) -> list[DecodeRun]:
-    keyframes = timeline.keyframe_before(frames)
-    groups = {key: timeline.stamps[frames[keyframes == key]].tolist() for key in np.unique(keyframes)}
-    return [DecodeRun(int(timeline.stamps[key]), tuple(stamps), stamps[-1]) for key, stamps in groups.items()]
+    """A damaged frame gives way to the next that is not, and a cut-off video holds its last picture."""
+    pictures = np.zeros((len(frames), size[1], size[0], 3), np.uint8)
+    keyframes, scaler = timeline.stamps[timeline.keyframe_before(frames)], VideoReformatter()
+    with open_video(media) as (container, stream):
+        for keyframe in np.unique(keyframes).tolist():
+            waiting, frame = deque(np.flatnonzero(keyframes == keyframe)), None
+            for stamp, frame in frames_from(media, container, stream, keyframe):
+                while waiting and timeline.stamps[frames[waiting[0]]] <= stamp:
+                    pictures[waiting.popleft()] = picture_of(frame, scaler, size, media.rotation)
+                if not waiting:
+                    break
+            if waiting and frame is not None:
+                pictures[list(waiting)] = picture_of(frame, scaler, size, media.rotation)
+    return pictures

@@ -1,64 +1,48 @@
-"""A video as one picture a second, embedded when a search asks and in the background meanwhile."""
+"""A video's pictures and their embeddings, made when a search asks and in the background meanwhile."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from extractors.cache import fingerprint
 from extractors.encoders.picture import PictureEncoder
-from extractors.media.probe import Media
-from extractors.media.timeline import Timeline, count_steps
-from extractors.pictures.chunks import Chunks
-from extractors.pictures.close_ups import CloseUps, Regions
+from extractors.media.frames import load_timeline, read_frames
+from extractors.media.probe import Media, damaged
+from extractors.pictures.chunk import VERSION, Chunk, Store
+from extractors.pictures.mosaics import embed_roughly
+from extractors.pictures.pictures import Pictures
+from extractors.pictures.scanning import stretches
+from extractors.pictures.sequence import Row, Sequence
 from extractors.runtime.jobs import Job, run_now
-from extractors.runtime.scheduler import SCHEDULER, Call, Check
+from extractors.runtime.scheduler import LANES, SCHEDULER, Check, Task
 
+WHOLE_SECONDS = 40
+"""Every picture of a video this short is embedded whole, since mosaics would save little."""
 OUTLINED_FROM_CHUNKS = 16
-
-
-@dataclass(frozen=True)
-class Pictures:
-    steps: np.ndarray
-    """(n,) sorted, without repeats."""
-    times: np.ndarray
-    """(n,) when the frame that stands for each step appears."""
-    embeddings: np.ndarray
-    """(n, width) float32, of unit length."""
+OUTLINE_BATCH = 16
 
 
 class PictureIndex:
-    """Step i is second [i, i + 1). Its values never depend on what was asked before. Safe across threads.
+    """Safe across threads. What it gives never depends on what was asked before.
 
-    `exact` looks at every step, with no short cut in decoding or sharing: the reference for accuracy.
+    `whole` says whether `look` embeds every picture whole or in mosaics. By default the length decides.
     """
 
-    def __init__(self, media: Media, encoder: PictureEncoder, *, exact: bool = False) -> None:
-        self.media, self.encoder, self.exact = media, encoder, exact
-        self.steps = count_steps(media.duration)
-        self._loaded: Chunks | None = None
-        self._loading = threading.Lock()
+    def __init__(self, media: Media, encoder: PictureEncoder, *, whole: bool | None = None) -> None:
+        self.media, self.encoder = media, encoder
+        whole = media.duration <= WHOLE_SECONDS if whole is None else whole
+        self._kind = "whole" if whole else "rough"
+        self._chunks: list[Chunk] = []
+        self._sequence = Sequence()
+        self._outline: dict[float, np.ndarray] = {}
+        self._pictures: Pictures | None = None
         self._job: Job[None] | None = None
-        self._starting = threading.Lock()
+        self._loading, self._starting = threading.Lock(), threading.Lock()
         self._closed = threading.Event()
         self._searches: set[object] = set()
-
-    @property
-    def timeline(self) -> Timeline:
-        return self._chunks.timeline
-
-    @property
-    def glance(self) -> np.ndarray:
-        """The sorted steps of a cheap first look, 4 s apart at most, which depend on no query."""
-        return self._chunks.glance
-
-    @property
-    def first_look(self) -> np.ndarray:
-        """The steps that a search starts from: the glance, or all of a very short video."""
-        return self._chunks.first_look
 
     @property
     def busy(self) -> bool:
@@ -70,54 +54,33 @@ class PictureIndex:
         """What stopped the background work, if anything did."""
         return self._job.error if self._job else None
 
-    def known(self) -> np.ndarray:
-        """For each step, whether `look` has it at hand."""
-        return self._chunks.store.known()
-
     def seen(self) -> float:
-        """The fraction of steps that are known. Unlike `known`, it never waits for the file to be read."""
-        return float(self._loaded.store.known().mean()) if self._loaded else 0.0
+        """The share of the video that `look` has at hand."""
+        return 1.0 if self._pictures else min(self._chunks_done() / max(len(self._chunks), 1), 0.99)
 
-    def look(self, steps: Sequence[int] | np.ndarray, cancelled: threading.Event | None = None) -> Pictures:
-        """Computes what is missing, ahead of all background work. Raises CancelledError if stopped."""
-        chunks, wanted = self._chunks, np.unique(np.asarray(steps, int))
-        if len(wanted) and not 0 <= wanted[0] <= wanted[-1] < self.steps:
-            raise IndexError(f"Steps run from 0 to {self.steps - 1}, not from {wanted[0]} to {wanted[-1]}.")
-        check = partial(self._check, cancelled)
-        needs_glance = chunks.shares_shots and not self.known()[wanted].all()
-        for stage in [chunks.glance, wanted] if needs_glance else [wanted]:
-            parts = _outline_first(chunks.group(stage[~self.known()[stage]]))
-            self._run_now([partial(chunks.compute, part, check) for part in parts])
-        times = chunks.timeline.times[chunks.frames[wanted]].clip(0)
-        return Pictures(wanted, times, chunks.store.embeddings[wanted].astype(np.float32))
+    def look(self, cancelled: threading.Event | None = None) -> Pictures:
+        """Does what is missing, ahead of all background work. Raises CancelledError if stopped."""
+        return self._pictures or self._build(partial(self._run_now, cancelled))
 
-    def look_closer(self, cancelled: threading.Event | None = None) -> Regions | None:
-        """The regions of the first look's pictures, if the video is short and all one scene."""
-        self.look(self.first_look, cancelled)
-        close_ups, check = self._close_ups, partial(self._check, cancelled)
-        steps = close_ups.choose_steps()
-        missing = np.setdiff1d(steps, list(close_ups.embeddings)).astype(int)
-        self._run_now([partial(close_ups.compute, part, check) for part in self._chunks.group(missing)])
-        return close_ups.regions(steps) if len(steps) else None
+    def look_closely(self, rows: np.ndarray, cancelled: threading.Event | None = None) -> np.ndarray:
+        """(len(rows), width): the whole embeddings of some of the pictures that `look` gave."""
+        chosen = [self._sequence.rows[row] for row in rows]
+        self._run_now(cancelled, self._embedding_whole(chosen))
+        return self._embeddings(chosen, "whole")
 
-    def sharpest_change(self, start: float, end: float) -> tuple[float, float]:
-        """When, in (start, end], a frame differs most from the one before, and by how much, from 0 to 1.
-
-        It costs nothing between the frames of neighbouring steps that were looked at together.
-        """
-        chunks = self._chunks
-        first, last = chunks.timeline.shown_at(np.array([start, end])).clip(*chunks.frames[[0, -1]])
-        if last <= first:
-            return (start + end) / 2, 0.0
-        changes = chunks.store.changes[first + 1 : last + 1]
-        if (changes < 0).any():
-            low, high = np.searchsorted(chunks.frames, [first + 1, last])
-            self._run_now([partial(chunks.measure, np.arange(low, high + 1), self._check)])
-        sharpest = int(changes.argmax())
-        return float(chunks.timeline.times[first + 1 + sharpest]), float(changes[sharpest])
+    def so_far(self) -> Pictures | None:
+        """What is at hand, for an early answer: the start in full, and an outline of the rest."""
+        if not (done := self._chunks_done()) and not self._outline:
+            return None
+        reached = self._chunks[done].stretch.start if done < len(self._chunks) else np.inf
+        rows = [row for row in self._sequence.rows[:] if row.start < reached] if done else []
+        later = {time: one for time, one in sorted(self._outline.copy().items()) if time >= reached}
+        embeddings = np.vstack([self._embeddings(rows, self._kind), *later.values()])
+        rows += [Row(max(time, 0), max(time, 0), True, -1, -1) for time in later]
+        return self._as_pictures(rows, embeddings) if rows else None
 
     def start(self) -> None:
-        """Starts or resumes the background work, glance first, and returns at once."""
+        """Starts or resumes the background work, and returns at once."""
         with self._starting:
             if not self._closed.is_set() and not (self._job and self._job.active):
                 self._job = Job(self._index)
@@ -128,58 +91,101 @@ class PictureIndex:
             self._job.cancel()
 
     def close(self) -> None:
-        """Stops searches too, and frees the decoded pictures that wait on disk."""
+        """Stops searches too."""
         with self._starting:
             self._closed.set()
             self.cancel()
-        if self._loaded:
-            self._loaded.release()
 
     def wait(self) -> None:
         """Blocks until the background work has finished or stopped."""
         if self._job:
             self._job.wait()
 
-    @property
-    def _chunks(self) -> Chunks:
+    def _index(self, job: Job[None]) -> None:
+        def shared(task: Task, give_way: Check) -> None:
+            """A search of this video needs the very same work, so giving way would only waste it."""
+            task(lambda: self._check(None) if self._searches else give_way())
+
+        self._build(lambda tasks: job.run_when_idle(partial(shared, task) for task in tasks))
+        job.run_when_idle(self._embedding_whole(self._sequence.rows))
+
+    def _build(self, run: Callable[[list[Task]], None]) -> Pictures:
+        """A search and the background may both be here at once: a task that has been done costs nothing."""
+        for stage in self._stages():
+            run(stage)
+        if not (rows := self._sequence.rows):
+            raise damaged(self.media.path)
+        self._pictures = self._as_pictures(rows, self._embeddings(rows, self._kind))
+        return self._pictures
+
+    def _stages(self) -> Iterator[list[Task]]:
+        """Some chunks are scanned while those before them are embedded."""
+        yield [self._load]
+        chunks, originals = self._chunks, self._sequence.originals
+        if len(chunks) >= OUTLINED_FROM_CHUNKS and not self._store.load("finished"):
+            starts = [chunk.stretch.start for chunk in chunks]
+            batches = range(0, len(starts), OUTLINE_BATCH)
+            yield [partial(self._sketch, starts[first : first + OUTLINE_BATCH]) for first in batches]
+        embedding: list[Task] = []
+        for first in range(0, len(chunks), 2 * LANES):
+            wave = range(len(chunks))[first : first + 2 * LANES]
+            yield [*(chunks[index].scan for index in wave if index >= len(originals)), *embedding]
+            yield [partial(self._join, wave)]
+            embedding = [partial(chunks[index].embed, self._kind, originals[index]) for index in wave]
+        yield embedding
+        self._store.save("finished", {"chunks": np.array(len(chunks))})
+
+    def _load(self, check: Check) -> None:
         with self._loading:
-            if not self._loaded:
-                self.media.check_unchanged()
-                self._loaded = Chunks(
-                    self.media, fingerprint(self.media.path), self.encoder, exact=self.exact
-                )
-            return self._loaded
+            if not self._chunks:
+                media, encoder = self.media, self.encoder
+                media.check_unchanged()
+                settings = encoder.settings | {"pictures": VERSION, "stream": media.video_stream}
+                self._store = store = Store(fingerprint(media.path), settings)
+                timeline = load_timeline(media, store.content)
+                self._chunks = [Chunk(media, one, encoder, store) for one in stretches(media, timeline)]
 
-    @cached_property
-    def _close_ups(self) -> CloseUps:
-        return CloseUps(self._chunks)
+    def _join(self, wave: range, check: Check) -> None:
+        with self._loading:
+            while (index := len(self._sequence.originals)) < wave.stop:
+                self._sequence.add(self._chunks[index].scan(check))
 
-    def _run_now(self, calls: list[Call]) -> None:
+    def _sketch(self, times: list[float], check: Check) -> None:
+        """One picture of each chunk, so that early answers already span a long video."""
+        if times[0] not in self._outline:
+            check()
+            pictures = read_frames(self.media, times, (self.encoder.side, self.encoder.side))
+            self._outline.update(zip(times, embed_roughly(self.encoder, pictures), strict=True))
+
+    def _chunks_done(self) -> int:
+        for index, numbers in enumerate(originals := self._sequence.originals[:]):
+            if numbers and numbers[-1] not in self._chunks[index].known[self._kind]:
+                return index
+        return len(originals)
+
+    def _embedding_whole(self, rows: list[Row]) -> list[Task]:
+        wanted: dict[int, set[int]] = {}
+        for row in rows:
+            if row.number not in self._chunks[row.chunk].known["whole"]:
+                wanted.setdefault(row.chunk, set()).add(row.number)
+        return [partial(self._chunks[chunk].embed, "whole", sorted(some)) for chunk, some in wanted.items()]
+
+    def _embeddings(self, rows: list[Row], kind: str) -> np.ndarray:
+        found = [self._chunks[row.chunk].known[kind][row.number] for row in rows]
+        return np.array(found, np.float32).reshape(len(rows), self.encoder.width)
+
+    def _as_pictures(self, rows: list[Row], embeddings: np.ndarray) -> Pictures:
+        starts, times, cuts, *_ = map(np.array, zip(*rows, strict=True))
+        borders = np.r_[0, starts[1:], self.media.duration]
+        return Pictures(borders, times.clip(0), cuts, embeddings, self._kind == "whole")
+
+    def _run_now(self, cancelled: threading.Event | None, tasks: list[Task]) -> None:
         self._searches.add(search := object())
         try:
-            run_now(self, calls)
+            run_now(self, [partial(task, partial(self._check, cancelled)) for task in tasks])
         finally:
             self._searches.remove(search)
 
-    def _index(self, job: Job[None]) -> None:
-        job.run_when_idle([lambda check: self._chunks])
-        chunks, close_ups = self._chunks, self._close_ups
-        first_look = _outline_first(chunks.group(chunks.first_look))
-        job.run_when_idle(partial(self._look_first, part) for part in first_look)
-        job.run_when_idle(partial(close_ups.compute, part) for part in chunks.group(close_ups.choose_steps()))
-        everything = chunks.group(np.arange(self.steps))
-        job.run_when_idle(partial(chunks.compute, part, measure=True) for part in everything)
-        chunks.release()
-
-    def _look_first(self, steps: np.ndarray, give_way: Check) -> None:
-        """A search of this video needs these very steps, so giving way would only waste their decoding."""
-        self._chunks.compute(steps, lambda: self._check() if self._searches else give_way())
-
-    def _check(self, cancelled: threading.Event | None = None) -> None:
+    def _check(self, cancelled: threading.Event | None) -> None:
         if self._closed.is_set() or SCHEDULER.closed or (cancelled and cancelled.is_set()):
             raise CancelledError
-
-
-def _outline_first(parts: list[np.ndarray]) -> list[np.ndarray]:
-    """A long look begins with one step of every chunk, so that early answers already span the video."""
-    return [part[:1] for part in parts] + parts if len(parts) >= OUTLINED_FROM_CHUNKS else parts

@@ -1,33 +1,40 @@
-"""Which pictures are so alike, by their thumbnails, that one embedding serves for both."""
+"""Whether a picture shows anything that an earlier one did not, by their thumbnails."""
+
+from collections import deque
 
 import numpy as np
 
-THUMBNAIL_SIDE = 32
-SAME_PICTURE_LEVELS = 12
-"""The most that any value may differ, of 255. Up to here embeddings are as alike as int8's are to fp32's."""
-SAME_SHOT_LEVELS = 22
-"""The most that values may differ on average."""
+NOISE_LEVELS = 12
+"""Of 255. A thumbnail's pixel that differs by more has changed."""
+NOISY_PIXELS = 2
+WORTH_A_PICTURE = 0.003
+"""The share of the pixels that have changed, times the seconds since the last picture."""
+REMEMBERED = 256
 
 
-def thumbnail(picture: np.ndarray) -> np.ndarray:
-    cell = len(picture) // THUMBNAIL_SIDE
-    whole_cells = picture[: cell * THUMBNAIL_SIDE, : cell * THUMBNAIL_SIDE]
-    rows = whole_cells.reshape(THUMBNAIL_SIDE, cell, -1).sum(axis=1, dtype=np.uint16)
-    return rows.reshape(THUMBNAIL_SIDE, THUMBNAIL_SIDE, cell, 3).sum(axis=2, dtype=np.uint16) // cell**2
+def changed_pixels(thumbnails: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """(..., height, width, 3) against one thumbnail -> (...)."""
+    differs = np.abs(thumbnails.astype(np.int16) - other) > NOISE_LEVELS
+    return (differs[..., 0] | differs[..., 1] | differs[..., 2]).sum(axis=(-2, -1))
 
 
-def same_picture(thumbnails: np.ndarray, step: int, others: list[int]) -> int | None:
-    """One of the others that looks just like this step."""
-    return next(
-        (other for other in others if _gap(thumbnails, step, other).max() <= SAME_PICTURE_LEVELS), None
-    )
+def is_worth_a_picture(thumbnail: np.ndarray, last: np.ndarray, seconds_later: float) -> bool:
+    """A large change gets a picture at once, and a small one such as a moving mouth every few seconds."""
+    changed = int(changed_pixels(thumbnail, last))
+    return changed > NOISY_PIXELS and changed / last[..., 0].size * seconds_later > WORTH_A_PICTURE
 
 
-def same_shot(thumbnails: np.ndarray, step: int, others: list[int]) -> int | None:
-    """The most alike of the others, unless a cut or a quick movement lies between."""
-    levels, nearest = min((_gap(thumbnails, step, other).mean(), other) for other in others)
-    return nearest if levels <= SAME_SHOT_LEVELS else None
+class Recent:
+    """The latest distinct pictures, so that a slide or a view that comes back is not embedded again."""
 
+    def __init__(self) -> None:
+        self._kept: deque[tuple[int, float, np.ndarray]] = deque(maxlen=REMEMBERED)
 
-def _gap(thumbnails: np.ndarray, step: int, other: int) -> np.ndarray:
-    return np.abs(thumbnails[step].astype(int) - thumbnails[other])
+    def original(self, number: int, thumbnail: np.ndarray) -> int:
+        """The number of an earlier picture that looks just the same, or else this one's own."""
+        level = float(thumbnail.mean())
+        for earlier, its_level, other in reversed(self._kept):
+            if abs(level - its_level) < 0.5 and changed_pixels(thumbnail, other) <= NOISY_PIXELS:
+                return earlier
+        self._kept.append((number, level, thumbnail))
+        return number
