@@ -45,14 +45,11 @@ class Answer:
     """False while more of the video is still to be looked at or listened to."""
     check: Check = "off"
     """What became of the second look: it is "needless" beyond doubt, and "unavailable" without its model."""
-    matches: list[Moment] = field(init=False)
+    matches: list[Moment] = field(default_factory=list)
     """The moments that are taken to be real, however many, best first. `moments` begins with them."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "found", self.presence >= 0.5)
-        least = 0.4 * max((moment.confidence for moment in self.moments), default=0)
-        matches = [moment for moment in self.moments if self.found and moment.confidence >= least]
-        object.__setattr__(self, "matches", matches)
+        object.__setattr__(self, "found", bool(self.matches))
 
 
 @dataclass(frozen=True)

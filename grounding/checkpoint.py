@@ -15,7 +15,7 @@ from extractors.files import write_atomically
 from grounding.models.network import Network
 from grounding.networks import NETWORKS, build_network, model_name
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).with_name("checkpoints")
 
 

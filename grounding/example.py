@@ -20,6 +20,9 @@ class Example:
     words: np.ndarray
     subtitles: np.ndarray | None = None
     span: tuple[float, float] | None = None
+    edges: np.ndarray | None = None
+    windows: np.ndarray | None = None
+    present: bool = True
 
 
 def collate(examples: Sequence[Example], device: torch.device | str = "cpu") -> Batch:
@@ -36,4 +39,7 @@ def collate(examples: Sequence[Example], device: torch.device | str = "cpu") -> 
         token_counts=torch.tensor([len(example.tokens) for example in examples], device=device),
         subtitles=None if first.subtitles is None else padded("subtitles"),
         spans=None if first.span is None else padded("span"),
+        edges=None if first.edges is None else padded("edges"),
+        windows=None if first.windows is None else padded("windows"),
+        present=torch.tensor([float(example.present) for example in examples], device=device),
     )

@@ -75,7 +75,7 @@ class Finder:
         else:
             pictures = PictureIndex(media, self.encoders.pictures_for_video()) if media.has_video else None
             source = Source(media.path.name, media.duration, media, pictures, cues, features)
-        return Video(source, self.encoders, self.grounder, speech=self.speech)
+        return Video(source, self.encoders, self.grounder, speech=self.speech, check=self.check)
 
     def prepare(self) -> None:
         """Downloads and loads now what the first search would."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import regex
 from PIL import Image, ImageOps
 
 from extractors.environment import number
@@ -26,6 +27,8 @@ class Query:
     """The sentence, or a name for the picture."""
     picture: np.ndarray | None = None
     """(height, width, 3) RGB."""
+    second_look: bool = False
+    """Whether the best candidates are to be checked before the answer is given."""
 
     @classmethod
     def parse(cls, query: QueryLike) -> "Query":
@@ -33,8 +36,10 @@ class Query:
         if not isinstance(query, str):
             return cls(query.name if isinstance(query, Path) else "picture", read_picture(query))
         text = " ".join(query.encode(errors="replace").decode().split())
-        if not text:
-            raise InputError("The query is empty: describe the moment that you are looking for.")
+        if not regex.search(r"[\p{L}\p{N}\p{So}]", text):  # A letter, a digit or an emoji.
+            raise InputError(
+                "The query is empty, or has no words: describe the moment that you are looking for."
+            )
         if len(text) > (most := int(number("SCRUBLESS_MAX_QUERY_CHARACTERS", MAX_CHARACTERS))):
             raise InputError(f"The query has {len(text):,} characters: shorten it to {most:,}.")
         return cls(text)

@@ -1,6 +1,8 @@
 """Arithmetic on spans of time, and how a network's scores become spans."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,31 +39,68 @@ def in_cells(span: tuple[float, float], edges: np.ndarray) -> tuple[float, float
     return float(start), float(end)
 
 
-def clear_of(start: float, end: float, taken: Iterable[tuple[float, float]]) -> tuple[float, float]:
-    """The span cut back to its longer side of each taken one. If nothing is left, its length is 0 or less."""
-    for first, last in taken:
-        if first < end and start < last:
-            start, end = (start, first) if first - start > end - last else (last, end)
-    return start, end
+def joined(spans: ArrayLike, gap: float = 1e-3) -> np.ndarray:
+    """(K, 2) in order, with those that overlap or touch made one."""
+    merged: list[list[float]] = []
+    for start, end in sorted(np.reshape(spans, (-1, 2)).tolist()):
+        if merged and start <= merged[-1][1] + gap:
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    return np.reshape(merged, (-1, 2))
 
 
-def best_spans(scores: np.ndarray, top: int) -> list[tuple[int, int, float]]:
-    """Up to `top` spans that do not overlap, best first, as (first step, last step + 1, probability).
+def choose_spans(spans: np.ndarray, scores: np.ndarray, *, expected_iou: bool = False) -> Iterator[int]:
+    """The best of (n, 2) spans, then the best that overlaps no earlier one, and so on, as indices.
 
-    `scores` is a network's (T, T) map, read as a distribution over spans. The best span is the one with the
-    highest expected IoU, and its probability is the mass of the spans that it overlaps by half or more.
+    With `expected_iou` the scores are a distribution, and the best span is the one that overlaps most of it.
     """
+    free, weighed = np.arange(len(spans)), LIKELIEST[0]
+    while len(free):
+        best = free[scores[free].argmax()]
+        if expected_iou:
+            count = min(weighed, len(free))
+            likeliest = free[np.sort(np.argpartition(-scores[free], count - 1)[:count])]
+            best = likeliest[
+                np.argmax(iou(spans[likeliest, None], spans[None, likeliest]) @ scores[likeliest])
+            ]
+        yield int(best)
+        start, end = spans[best]
+        free = free[((spans[free, 1] <= start) | (spans[free, 0] >= end)) & (free != best)]
+        weighed = LIKELIEST[1]
+
+
+def every_span(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A network's (T, T) map -> (n, 2) spans as (first step, last step + 1), and their scores."""
     starts, lasts = np.triu_indices(len(scores))
-    mass = scores[starts, lasts].astype(float) + 1e-30
-    mass /= mass.sum()
-    spans = np.stack([starts, lasts + 1], axis=1)
-    chosen: list[tuple[int, int, float]] = []
-    while len(chosen) < top and len(spans):
-        count = min(LIKELIEST[bool(chosen)], len(mass))
-        likeliest = np.sort(np.argpartition(-mass, count - 1)[:count])
-        overlaps = iou(spans[likeliest, None], spans[None, likeliest])
-        start, end = spans[likeliest[np.argmax(overlaps @ mass[likeliest])]]
-        chosen.append((int(start), int(end), float(mass[iou(spans, (start, end)) >= 0.5].sum())))
-        free = (spans[:, 1] <= start) | (spans[:, 0] >= end)
-        spans, mass = spans[free], mass[free]
+    return np.stack([starts, lasts + 1], axis=1), scores[starts, lasts].astype(float)
+
+
+def best_spans(scores: np.ndarray, top: int, *, expected_iou: bool = True) -> list[tuple[int, int, float]]:
+    """Up to `top` spans, best first, from a (T, T) map that is read as a distribution.
+
+    Each is (first step, last step + 1, the mass of the spans that it overlaps by half or more).
+    """
+    spans, mass = every_span(scores)
+    mass = (mass + 1e-30) / (mass + 1e-30).sum()
+    chosen = []
+    for index in islice(choose_spans(spans, mass, expected_iou=expected_iou), top):
+        start, end = spans[index].tolist()
+        chosen.append((start, end, float(mass[iou(spans, (start, end)) >= 0.5].sum())))
+        mass = mass * ((spans[:, 1] <= start) | (spans[:, 0] >= end))
     return chosen
+
+
+def inside_probability(scores: np.ndarray) -> np.ndarray:
+    """(T,): the mass of the spans that hold each step, from such a map."""
+    mass = np.triu(scores.astype(float) + 1e-30)
+    mass /= mass.sum()
+    started, ended = np.cumsum(mass.sum(axis=1)), np.cumsum(mass.sum(axis=0)) - mass.sum(axis=0)
+    return np.clip(started - ended, 0, 1)
+
+
+DECODERS: dict[str, Callable[[np.ndarray, int], list[tuple[int, int, float]]]] = {
+    "likeliest": partial(best_spans, expected_iou=False),
+    "expected_iou": best_spans,
+}
+"""The papers take the likeliest span."""

@@ -21,10 +21,11 @@ from extractors.runtime.jobs import Job
 from extractors.runtime.numpy_threads import one_numpy_thread
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import choose_subtitles
-from grounding.answer import Answer, Explanation, Heatmap
+from grounding.answer import Answer, Explanation
 from grounding.encoders import Encoders
 from grounding.excerpts import Found, excerpts_of
-from grounding.grounder import Grounder
+from grounding.findings import Findings
+from grounding.grounder import Grounder, explanation
 from grounding.query import Query, QueryLike
 from grounding.search.regions import locate
 from grounding.search.word_weights import weigh_words
@@ -59,9 +60,11 @@ class Video:
         grounder: Callable[[str | Path | None], Grounder],
         *,
         speech: bool,
+        check: bool,
     ) -> None:
         """`grounder` gives a model by its name, or with None the default."""
         self._source, self._encoders, self._grounder, self._speech = source, encoders, grounder, speech
+        self._check = check
         self._changing = threading.Lock()
         self._closed = False
         self._transcription = self._new_transcription()
@@ -101,10 +104,9 @@ class Video:
     def explain(self, query: QueryLike, *, model: str | Path | None = None) -> Explanation:
         """The answer with the network's own maps and curves, and the weight of each word."""
         parsed, grounder = Query.parse(query), self._grounder(model)
-        self.find(query, model=model)  # Waits for speech.
-        source = self._source
-        explanation = grounder.explain(source, parsed)
-        return replace(explanation, words=weigh_words(grounder, source, parsed, explanation.answer))
+        answer, source = self.find(query, model=model), self._source
+        workings = grounder.workings(source, replace(parsed, second_look=self._check))
+        return replace(explanation(answer, workings), words=weigh_words(grounder, source, parsed, answer))
 
     def locate(self, query: QueryLike, seconds: float) -> np.ndarray:
         """A square grid from 0 to 1: which part of the frame shown at that time matches the query."""
@@ -210,28 +212,38 @@ class Video:
             job.wait(CACHED_SECONDS)
             if previews and not transcription.finished and self._source.pictures:
                 unheard = yield from self._ground(query, top, grounder, previews)
-                yield replace(unheard, final=False)
+                yield self._answer(unheard, query, top, final=False)
             self._wait_for_speech(job, cancelled)
         if transcription and not (self._source.pictures or self.cues):
-            yield Answer(query.text, self.duration, 0.0, [], Heatmap([self.duration / 2], [0.0]), "no speech")
-        else:
-            yield (yield from self._ground(query, top, grounder, previews))
+            yield self._answer(Findings(self.duration, [], 0.0, "no speech"), query, top)
+            return
+        checked = replace(query, second_look=self._check)
+        findings = yield from self._ground(query if previews else checked, top, grounder, previews)
+        if self._check and findings.check == "pending":
+            yield replace(findings.answer(query.text, top), final=False)
+            findings = yield from self._ground(checked, top, grounder, previews=False)
+        yield self._answer(findings, query, top)
+
+    def _answer(self, findings: Findings, query: Query, top: int, *, final: bool = True) -> Answer:
+        """An early answer is not being checked yet, whatever it will need."""
+        check = findings.check if self._check and final else "off"
+        return replace(findings.answer(query.text, top), final=final, check=check)
 
     def _ground(
         self, query: Query, top: int, grounder: Grounder, previews: bool
-    ) -> Generator[Answer, None, Answer]:
+    ) -> Generator[Answer, None, Findings]:
         source, report = self._source, self._encoders.progress
-        ground = one_numpy_thread()(grounder.ground)
-        search: Job[Answer] = Job(lambda job: ground(source, query, top), daemon=False)
+        ground = one_numpy_thread()(grounder.search)
+        search: Job[Findings] = Job(lambda job: ground(source, query), daemon=False)
         pause = POLL_SECONDS
         try:
             while not search.wait(pause):
                 if previews:
                     pause = min(1.5 * pause, SLOWEST_PREVIEW_SECONDS)
-                    if preview := grounder.preview(source, query, top):
-                        yield replace(preview, final=False)
+                    if preview := grounder.preview(source, query):
+                        yield self._answer(preview, query, top, final=False)
                 elif source.pictures and source.pictures.seen():
-                    report(LOOKING, min(source.pictures.known()[source.pictures.glance].mean(), 0.99))
+                    report(LOOKING, min(source.pictures.seen(), 0.99))
         finally:
             report(LOOKING, 1.0)
         return search.result()

@@ -23,7 +23,7 @@ from grounding.checkpoint import Checkpoint
 from grounding.evaluation.labels import Label, read_labels
 from grounding.evaluation.metrics import Prediction, bootstrap, top_ious
 from grounding.example import collate
-from grounding.paper.decoding import DECODERS
+from grounding.spans import DECODERS
 from grounding.training.data.features import PaperData, Reader
 from grounding.training.data.request import DataRequest
 from grounding.training.recipe import read_recipe

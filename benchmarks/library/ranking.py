@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from grounding.training.data.seen.clips import CaptionedClip, load_clips
 
 from extractors.files import scratch_folder
 from extractors.progress import silent
@@ -23,7 +24,6 @@ from grounding.library.store import Store
 from grounding.query import Query
 from grounding.search.logistic import fit
 from grounding.spans import iou
-from grounding.training.data.seen.clips import CaptionedClip, load_clips
 
 CLIPS_PER_VIDEO, LIBRARIES, GLANCE_SECONDS = 6, 2, 3
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from grounding.training.data.seen.clips import load_clips
 
 from extractors.progress import silent
 from extractors.runtime.worker import run_isolated
@@ -31,7 +32,6 @@ from grounding.library.rows import Entry
 from grounding.library.store import Store
 from grounding.library.stretches import HITS_PER_STRETCH
 from grounding.query import Query
-from grounding.training.data.seen.clips import load_clips
 
 VIDEO_SECONDS, GLANCE_SECONDS = 600, 3
 TALKING_EVERY = 4

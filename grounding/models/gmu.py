@@ -6,6 +6,7 @@ Numbers in brackets are the paper's equations. docs/papers.md lists where its te
 import torch
 from torch import Tensor, nn
 
+from grounding.models.absolute import AbsoluteHead, AbsoluteLogits
 from grounding.models.gmu_clip import ClipPredictor
 from grounding.models.gmu_config import GMUConfig
 from grounding.models.gmu_losses import attention_loss, boundary_loss, clip_loss, masked_word_loss
@@ -74,15 +75,25 @@ class GMU(Network):
         self.clip_encoders = None if config.shared_encoders else Encoders(config)
         self.moment_level = None if config.levels == "clip" else MomentPredictor(config)
         self.clip_level = None if config.levels == "moment" else ClipPredictor(config)
+        self.head = AbsoluteHead(config.width, maps=1) if config.absolute else None
 
     def logits(self, batch: Batch, masked: Tensor | None = None) -> tuple[MomentLogits | None, Tensor | None]:
         encoded = self.encoders(batch, masked)
         moment = self.moment_level(*encoded) if self.moment_level else None
         if self.clip_encoders:
             encoded = self.clip_encoders(batch, None)
+        if self.head and moment:  # A span cannot be judged by itself without having seen its neighbours.
+            encoded = moment.matched, encoded[1]
         return moment, self.clip_level(*encoded) if self.clip_level else None
 
+    def absolute_logits(self, batch: Batch) -> AbsoluteLogits:
+        moment, clip = self.logits(batch)
+        assert self.head and moment and clip is not None
+        return self.head(batch, moment.matched, moment.start, moment.end, clip)
+
     def forward(self, batch: Batch) -> Scores:
+        if self.head:
+            return self.absolute_logits(batch.padded(self.config.steps)).scores()
         moment, clip = self.logits(batch)
         maps, curves = {}, {}
         if moment is not None:
@@ -99,6 +110,9 @@ class GMU(Network):
         return Scores(maps[level] ** self.config.sharpness, maps, curves)
 
     def losses(self, batch: Batch, epoch: int) -> dict[str, Tensor]:
+        if self.head:
+            batch = batch.padded(self.config.steps)
+            return self.absolute_logits(batch).losses(batch)
         assert batch.spans is not None
         config, spans = self.config, batch.spans
         masked = choose_masked(batch) if config.masked_word_weight and self.moment_level else None

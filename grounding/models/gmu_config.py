@@ -72,29 +72,28 @@ class GMUConfig(NetworkConfig):
         self.require("samples local_dilation late_layers sharpness", lambda value: value > 0, "above 0")
         self.require("steps", lambda steps: 2 <= steps <= 256, "from 2 to 256")
         self.require("min_iou", lambda iou: iou < self.max_iou, "below max_iou")
+        self.require("levels", lambda levels: levels == "fusion" or not self.absolute, "fusion, if absolute")
 
 
 PRESETS = {
     "paper": GMUConfig(),
     "open": GMUConfig(
-        steps=48,
-        width=32,
+        absolute=True,
+        steps=56,
+        width=48,
         word_width=16,
         query_dropout=0.5,
         position_embedding=False,
-        sharpness=3.0,
         local_layers=2,
         local_kernel=3,
         local_dilation=2,
         global_layers=1,
         match_attended=True,
-        clip_width=16,
+        samples=2,
+        clip_width=8,
         early_layers=1,
         early_kernel=1,
-        late_layers=3,
-        late_kernel=3,
-        masked_word_weight=0.05,
-        clip_weight=10.0,
-        late_after=None,
+        late_layers=2,
+        late_kernel=1,
     ),
 }

@@ -79,6 +79,8 @@ class MomentLogits:
     """(B, T)"""
     masked_word: Tensor
     """(B, vocabulary)"""
+    matched: Tensor
+    """(B, T, d) the features in which the boundaries were looked for."""
 
 
 class MomentPredictor(nn.Module):
@@ -107,4 +109,5 @@ class MomentPredictor(nn.Module):
             end=self.end_similarity(video, end),  # (6)
             log_attention=log_attention,
             masked_word=masked_word,
+            matched=video,
         )

@@ -27,6 +27,8 @@ class NetworkConfig:
     """Above 0, the encoded query is added to a learned constant, and left out this often in training."""
     use_query: bool = True
     """False zeroes the encoded query, which leaves that constant."""
+    absolute: bool = False
+    """Learns from videos with none, one or many true moments, and gives absolute probabilities. Ours."""
 
     def __post_init__(self) -> None:
         self.require("word_width", lambda width: width > 0, "above 0")

@@ -4,26 +4,25 @@ from concurrent.futures import CancelledError
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from extractors.errors import InputError
 from extractors.features.catalogue import rebuild_extractor
 from extractors.features.extraction import Extraction
 from extractors.features.extractor import TextExtractor
-from grounding.answer import Answer, Explanation, Heatmap, Moment
 from grounding.checkpoint import Checkpoint
 from grounding.encoders import Encoders
-from grounding.example import collate
-from grounding.grounder import Grounder, explanation
-from grounding.paper.decoding import DECODERS, inside_probability
+from grounding.findings import Candidate, Findings, as_lane
+from grounding.grounder import Grounder, Workings, run_network
+from grounding.models.network import Scores
 from grounding.paper.features import Features
 from grounding.paper.inputs import Pipeline, Steps, check_features, embed_subtitles, make_steps
 from grounding.query import Query
 from grounding.settings import read_settings
 from grounding.source import Source
-from grounding.spans import average_between
+from grounding.spans import DECODERS, inside_probability
 from grounding.vocabulary import Vocabulary
 
+MOST_SPANS = 100
 FEATURES_ONLY = "This checkpoint was trained on published features, so it works on those features only"
 
 
@@ -35,13 +34,25 @@ class PaperGrounder(Grounder):
         self.device, self.progress = encoders.device, encoders.progress
         self.listens = self.pipeline.subtitles == "embedded" and self.pipeline.made_by is not None
 
-    def ground(self, source: Source, query: Query, top: int) -> Answer:
-        return self._explain(source, query, top).answer
+    def search(self, source: Source, query: Query) -> Findings:
+        steps, scores = self._score(source, query)
+        spans = scores.spans[0].cpu().numpy()
+        ranked = DECODERS[self.pipeline.decoding](spans, MOST_SPANS)
+        # Every training query had exactly one answer, so these networks always find exactly one.
+        candidates = [
+            Candidate(
+                float(steps.edges[start]), float(steps.edges[end]), probability, float(not rank), steps.edges
+            )
+            for rank, (start, end, probability) in enumerate(ranked)
+        ]
+        lane = as_lane(inside_probability(spans), np.r_[steps.edges[:-1], steps.duration])
+        return Findings(steps.duration, candidates, 1.0, type(self.network).__name__, {"seen": lane})
 
-    def explain(self, source: Source, query: Query) -> Explanation:
-        return self._explain(source, query, top=5)
+    def workings(self, source: Source, query: Query) -> Workings:
+        steps, scores = self._score(source, query)
+        return steps.edges, scores
 
-    def _explain(self, source: Source, query: Query, top: int) -> Explanation:
+    def _score(self, source: Source, query: Query) -> tuple[Steps, Scores]:
         if query.picture is not None:
             raise InputError("This checkpoint reads sentences only; search by picture with the model auto.")
         memo = source.memo
@@ -49,18 +60,7 @@ class PaperGrounder(Grounder):
             features = self._features(source)
             memo[self] = features, self._steps(source, features)
         features, steps = memo[self]
-        with torch.inference_mode():
-            scores = self.network(collate([steps.example(*self._tokens(query.text, features))], self.device))
-        spans = scores.spans[0].cpu().numpy()
-        moments = [
-            Moment(float(steps.edges[start]), float(steps.edges[end]), min(probability, 1.0))
-            for start, end, probability in DECODERS[self.pipeline.decoding](spans, top)
-        ]
-        # Every training query had an answer, so these networks cannot tell that something is absent.
-        answer = Answer(
-            query.text, steps.duration, 1.0, moments, _heatmap(spans, steps), type(self.network).__name__
-        )
-        return explanation(answer, steps.edges, scores)
+        return steps, run_network(self.network, [steps.example(*self._tokens(query.text, features))])
 
     def _features(self, source: Source) -> Features:
         if source.features is not None:
@@ -114,11 +114,3 @@ class PaperGrounder(Grounder):
 def _check_width(found: int, width: int, name: str) -> None:
     if found != width:
         raise InputError(f"The {name} are {found} wide; give the {width}-wide ones that were trained on.")
-
-
-def _heatmap(spans: np.ndarray, steps: Steps) -> Heatmap:
-    """On equal steps over the whole video, though the network's last one may be short."""
-    times = np.linspace(0, steps.duration, len(steps.edges))
-    cuts = np.interp(times, [*steps.edges[:-1], steps.duration], np.arange(len(steps.edges)))
-    scores = np.clip(average_between(inside_probability(spans), cuts), 0, 1)
-    return Heatmap(((times[:-1] + times[1:]) / 2).tolist(), scores.tolist())

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from grounding.answer import Answer, Explanation, Moment
-from grounding.grounder import Grounder
+from grounding.findings import Candidate, Findings, heat_edges
+from grounding.grounder import Grounder, Workings
 from grounding.query import Query
-from grounding.search.heatmap import reweigh
 from grounding.source import Source
 from grounding.spans import iou
 
@@ -21,13 +20,11 @@ FORMS = [
         rf"(?:first,? )?(?P<main>.+?),? (?:and )?{JUST}(?P<link>then|followed by|before|after) (?P<other>.+)",
     )
 ]
-CONSIDERED = 50
-DOUBT = 0.1
-"""How much an occurrence still counts when nothing is found on the right side of it."""
+NO_EVENT = re.compile(r"(?:its|his|her|their|my|our|your) ", re.IGNORECASE)
+"""In "a cat after its bath", the second part describes the first."""
 NEARBY_SECONDS = 20.0
-COLD = 0.02
-"""A part whose heatmap stays below this, such as "dark" in "after dark", is no event of its own."""
-FULL_SUPPORT = 0.1
+OUT_OF_ORDER = 0.05
+"""How much an occurrence still counts when nothing is found on the right side of it."""
 
 
 @dataclass(frozen=True)
@@ -39,20 +36,16 @@ class Order:
     @classmethod
     def parse(cls, query: Query) -> "Order | None":
         match = next(filter(None, (form.fullmatch(query.text) for form in FORMS)), None)
-        if query.picture is not None or match is None:
+        if query.picture is not None or match is None or NO_EVENT.match(match["other"]):
             return None
         return cls(match["main"], match["other"], match["link"].lower() != "after")
 
-    def fit(self, main: Moment, other: Moment) -> float:
+    def fit(self, main: Candidate, other: Candidate) -> float:
         """From 0 to 1: on the right side, and the nearer the better."""
         first, second = (main, other) if self.main_comes_first else (other, main)
-        if first.start + first.end >= second.start + second.end or overlap(first, second) > 0.3:
+        if sum(first.span) >= sum(second.span) or iou(first.span, second.span) > 0.3:
             return 0.0
         return float(np.exp(-max(second.start - first.end, 0) / NEARBY_SECONDS))
-
-
-def overlap(a: Moment, b: Moment) -> float:
-    return float(iou((a.start, a.end), (b.start, b.end)))
 
 
 class Ordered(Grounder):
@@ -64,45 +57,43 @@ class Ordered(Grounder):
     def prepare(self) -> None:
         self.inner.prepare()
 
-    def preview(self, source: Source, query: Query, top: int) -> Answer | None:
-        return self.inner.preview(source, query, top)
+    def preview(self, source: Source, query: Query) -> Findings | None:
+        return self.inner.preview(source, query)
 
-    def ground(self, source: Source, query: Query, top: int) -> Answer:
+    def search(self, source: Source, query: Query) -> Findings:
         order = Order.parse(query)
-        answer = order and self._in_order(source, order)
-        if not answer:
-            return self.inner.ground(source, query, top)
-        return replace(answer, query=query.text, moments=answer.moments[:top])
+        return (order and self._in_order(source, query, order)) or self.inner.search(source, query)
 
-    def explain(self, source: Source, query: Query) -> Explanation:
+    def workings(self, source: Source, query: Query) -> Workings:
         order = Order.parse(query)
-        if not (order and self._in_order(source, order)):
-            return self.inner.explain(source, query)
-        return replace(self.inner.explain(source, Query(order.main)), answer=self.ground(source, query, 5))
+        in_order = order and self._in_order(source, query, order)
+        return self.inner.workings(source, replace(query, text=order.main) if order and in_order else query)
 
-    def _in_order(self, source: Source, order: Order) -> Answer | None:
+    def _in_order(self, source: Source, query: Query, order: Order) -> Findings | None:
         """None unless the parts are two things in two places, which "a dog runs after a ball" is not."""
-        main, other = (
-            self.inner.ground(source, Query(part), CONSIDERED) for part in (order.main, order.other)
+        other = self.inner.search(source, Query(order.other))
+        if not other.matches:
+            return None
+        main = self.inner.search(source, replace(query, text=order.main))
+        if iou(main.candidates[0].span, other.candidates[0].span) > 0.5:
+            return None
+        anchors = other.matches
+        fits = np.array([max(b.support * order.fit(a, b) for b in anchors) for a in main.candidates])
+        is_in_order = fits[[any(one is match for match in main.matches) for one in main.candidates]].any()
+        weights = (
+            np.maximum(fits / fits.max(), OUT_OF_ORDER) if is_in_order else np.full(len(fits), OUT_OF_ORDER)
         )
-        if not (main.moments and other.moments) or overlap(main.moments[0], other.moments[0]) > 0.5:
-            return None
-        support = np.array([sum(b.confidence * order.fit(a, b) for b in other.moments) for a in main.moments])
-        if max(other.heatmap.scores) < COLD:
-            return None
-        if not support.any():
-            return replace(main, presence=0.0, moments=[replace(one, confidence=0.0) for one in main.moments])
-        before = np.array([moment.confidence for moment in main.moments]) + 1e-9
-        backing = (before * support).max() / before.max()
-        after = before * (support + DOUBT * support.max())
-        after = (after / after.sum() * min(before.sum(), 1) * min(backing / FULL_SUPPORT, 1)).clip(max=0.99)
-        moments = [
-            replace(main.moments[index], confidence=round(float(after[index]), 4))
-            for index in np.argsort(-after)
+        candidates = [
+            replace(one, confidence=one.confidence * weight, support=one.support * weight)
+            for one, weight in zip(main.candidates, weights.tolist(), strict=True)
         ]
+        edges = heat_edges(main.duration)
+        dimming = np.full(len(edges) - 1, OUT_OF_ORDER)
+        for one, weight in zip(main.candidates, weights, strict=True):
+            dimming[(edges[1:] > one.start) & (edges[:-1] < one.end)] = weight
         return replace(
             main,
-            presence=min(main.presence, float(2 * backing / FULL_SUPPORT)),
-            moments=moments,
-            heatmap=reweigh(main.heatmap, main.moments, after / after.max()),
+            candidates=sorted(candidates, key=lambda one: -one.confidence),
+            presence=main.presence * (1 if is_in_order else OUT_OF_ORDER),
+            lanes={name: lane * np.sqrt(dimming) for name, lane in main.lanes.items()},
         )

@@ -7,11 +7,12 @@ from extractors.errors import ModelError
 from extractors.media.frames import read_frames
 from extractors.media.probe import Media
 from grounding.query import Query
-from grounding.search.seen.evidence import EncodedQuery
+from grounding.search.seen.query import EncodedQuery
 from grounding.vocabulary import Vocabulary
 
 POOLED_PATCHES = 3
 """Along a side. A patch alone says little, so each is pooled with its neighbours."""
+LOGIT_SCALE = 100.0
 SPREAD = 3.0
 """In logits: how far below the best a region is when it has about a third of the heat."""
 EVEN_ODDS, DOUBT = 8.2, 2.0
@@ -32,8 +33,8 @@ def embed_regions(encoder: PictureEncoder, picture: np.ndarray) -> np.ndarray:
     return regions.pool_regions(regions.tokens(picture[None])[0], around).reshape(across, across, -1)
 
 
-def heat_in(regions: np.ndarray, wanted: EncodedQuery) -> np.ndarray:
+def heat_in(regions: np.ndarray, query: EncodedQuery) -> np.ndarray:
     """From 0 to 1. The best region is as hot as a match is likely, so a frame with none is cold."""
-    logits = wanted.logits(regions)
+    logits = LOGIT_SCALE * query.cosines(regions)
     warmth = 1 / (1 + np.exp((EVEN_ODDS - logits.max()) / DOUBT))
     return warmth * np.exp((logits - logits.max()) / SPREAD)

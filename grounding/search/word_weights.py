@@ -17,11 +17,14 @@ def weigh_words(grounder: Grounder, source: Source, query: Query, answer: Answer
         return []
     words, best = query.text.split(), answer.moments[0]
 
+    def heatmap_of(text: str) -> Heatmap:
+        return grounder.search(source, Query(text)).answer(text, 1).heatmap
+
     def heat_without(index: int) -> float:
         rest = " ".join(words[:index] + words[index + 1 :])
-        return heat_over(best, grounder.ground(source, Query(rest), 1).heatmap) if rest else 0.0
+        return heat_over(best, heatmap_of(rest)) if rest else 0.0
 
-    whole = heat_over(best, answer.heatmap)
+    whole = heat_over(best, heatmap_of(query.text))
     return [(word, whole - heat_without(index)) for index, word in enumerate(words[:MOST_WORDS])]
 
 

@@ -28,7 +28,7 @@ def top_ious(
     decode: Callable[[np.ndarray, int], list[tuple[int, int, float]]],
     batch_size: int,
 ) -> np.ndarray:
-    """The IoU of each example's best span with its true one."""
+    """The IoU of each example's best span with its true one. Those that have none are left out."""
     device = next(network.parameters()).device
     network.eval()
     ious = []
@@ -37,5 +37,9 @@ def top_ious(
         for example, scores in zip(group, network(collate(group, device)).spans.cpu().numpy(), strict=True):
             assert example.span is not None
             steps = len(example.visual)
-            ious.append(iou(decode(scores[:steps, :steps], 1)[0][:2], example.span))
+            if not network.config.absolute or example.edges is None or example.windows is None:
+                ious.append(iou(decode(scores[:steps, :steps], 1)[0][:2], example.span))
+            elif np.diff(example.windows).any():
+                start, last = np.unravel_index(scores.argmax(), scores.shape)
+                ious.append(iou(example.edges[[start, last + 1]], example.windows).max())
     return np.array(ious)

@@ -1,142 +1,140 @@
-"""The "seen" evidence: for each time step, how well the picture fits the query and how the scene changes.
+"""The "seen" evidence, as named channels: how well the pictures fit the query, and how the scene changes.
 
 It holds likenesses only, so what a network learns from it carries over to any subject.
 """
 
-from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
-from extractors.encoders.picture import PictureEncoder
 from extractors.vectors import unit
-from grounding.query import Query
-from grounding.search.heatmap import warmth
-from grounding.search.seen.footage import SCALE, Footage, variety
-from grounding.vocabulary import Vocabulary
+from grounding.search.seen.footage import REACHES, Footage
+from grounding.search.seen.query import EncodedQuery
 
-SIDE_CELLS = 4
-PICTURE_COSINES, PICTURE_LOGITS = (0.3, 0.55, 0.75, 1.0), (-4, 2, 11, 22)
-"""Two pictures are far more alike than a picture and a sentence. This puts them on a sentence's scale."""
-TYPICAL_BANK_SCORE = 5.0
+NEAREST_SENTENCES = 10
 
-
-@dataclass(frozen=True)
-class EncodedQuery:
-    """A query as the networks take it."""
-
-    embedding: np.ndarray
-    """(width,) in the encoder's joint space."""
-    tokens: np.ndarray
-    """(L, width) its frozen token embeddings."""
-    words: np.ndarray
-    """(L,) its places in the training vocabulary."""
-    is_picture: bool = False
-
-    @classmethod
-    def sentence(
-        cls, text: str, embedding: np.ndarray, encoder: PictureEncoder, vocabulary: Vocabulary
-    ) -> "EncodedQuery":
-        text = text if encoder.token_ids(text) else "?"
-        return cls(
-            embedding, encoder.token_embeddings(text), vocabulary.indices(map(str, encoder.token_ids(text)))
-        )
-
-    @classmethod
-    def of(cls, query: Query, encoder: PictureEncoder, vocabulary: Vocabulary) -> "EncodedQuery":
-        if query.picture is None:
-            return cls.sentence(query.text, encoder.embed_query(query.text), encoder, vocabulary)
-        square = np.asarray(
-            Image.fromarray(query.picture).resize((encoder.side, encoder.side), Image.Resampling.BILINEAR)
-        )
-        embedding = encoder.embed_query(square.tobytes())
-        return replace(cls.sentence("this", embedding, encoder, vocabulary), is_picture=True)
-
-    def logits(self, embeddings: np.ndarray) -> np.ndarray:
-        cosines = embeddings @ self.embedding
-        return np.interp(cosines, PICTURE_COSINES, PICTURE_LOGITS) if self.is_picture else SCALE * cosines
+Channels = dict[str, np.ndarray]
 
 
 class SeenEvidence:
-    """One query against the footage."""
+    """One query against the footage. Scores are in the bank's units."""
 
-    def __init__(self, footage: Footage, wanted: EncodedQuery) -> None:
-        self.footage, self.wanted = footage, wanted
-        self.logits = (
-            wanted.logits(footage.embeddings) if wanted.is_picture else footage.logits(wanted.embedding)
+    def __init__(
+        self, footage: Footage, query: EncodedQuery, closer: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> None:
+        """`closer` gives some rows of rough footage, and their whole embeddings."""
+        self.footage, self.pictures, self.query = footage, footage.pictures, query
+        self.scores, self.levels = query.cosines(self.pictures.embeddings) / footage.bank.unit, footage.levels
+        self.is_whole = np.full(len(self.scores), self.pictures.is_whole)
+        self.first_fit = self.fit = self._fit()
+        if closer:
+            rows, embeddings = closer
+            self.levels, self.is_whole[rows] = self.levels.copy(), True
+            self.scores[rows] = query.cosines(embeddings) / footage.bank.unit
+            self.levels[rows] = footage.bank.levels(embeddings)
+            self.fit = self._fit()
+        self.level = relative(self.fit)
+        """(N,) from 0 for the pictures that fit worst to 1 for the best."""
+
+    def channels(self, edges: np.ndarray) -> Channels:
+        """(T,) each, for the T cells between `edges`, which may be of any length and cover any stretch."""
+        rows = self.pictures.rows(edges[0], edges[-1])
+        part, curves = self.pictures.part(rows), self._curves
+        means = part.average(np.column_stack([curve[rows] for curve in curves.values()]), edges)
+        channels = dict(zip(curves, means.T, strict=True))
+        firsts = (np.searchsorted(part.borders, edges[:-1] + 1e-6) - 1).clip(0, len(part.times) - 1)
+        for name, how in (("highest", np.maximum), ("lowest", np.minimum)):
+            channels[f"{name} level"] = how.reduceat(self.level[rows], firsts)
+        channels["highest margin"] = np.maximum.reduceat(curves["margin"][rows], firsts)
+        nearest = np.rint(np.interp(part.borders, edges, np.arange(len(edges)))).astype(int)
+        at_edges = np.zeros((len(edges), len(self._breaks)))
+        breaks = np.column_stack([values[rows.start : rows.stop + 1] for values in self._breaks.values()])
+        # A break well within a cell is no sign that a moment ends at the cell's edge.
+        on_edge = abs(edges[nearest] - part.borders) < max(np.diff(edges).min() / 2, 0.01) + 1e-6
+        np.maximum.at(at_edges, nearest[on_edge], breaks[on_edge])
+        for name, values in zip(self._breaks, at_edges.T, strict=True):
+            channels[f"{name} before"], channels[f"{name} after"] = values[:-1], values[1:]
+        cells = np.arange(len(edges) - 1)
+        channels |= {"first": cells == 0, "last": cells == cells[-1], "seconds": np.log(np.diff(edges)) / 2}
+        return channels | {name: np.full(len(cells), value) for name, value in self._overall.items()}
+
+    def _fit(self) -> np.ndarray:
+        """How far the query beats sentences in general."""
+        return self.scores - (1.0 if self.query.is_picture else self.levels.mean(axis=1))
+
+    @cached_property
+    def _curves(self) -> Channels:
+        footage, fit, level = self.footage, self.fit, self.level
+        focus = np.exp((fit - fit.max()) / (0.35 * fit.std() + 0.02)).astype(np.float32)
+        shot_starts = np.flatnonzero(np.diff(footage.shots, prepend=-1))
+        shot_seconds = np.add.reduceat(footage.seconds, shot_starts)
+        general, swing = self._in_general
+        return {
+            "score": self.scores / 4 - 1,
+            "margin": (self.scores - (2.0 if self.query.is_picture else self.levels[:, 1])) / 3,
+            "fit": fit / 3 - 1,
+            "rarity": (self.scores - general) / swing / 3 - 1,
+            "below best": np.maximum(fit - fit.max(), -6) / 2 + 1,
+            "near best": np.exp(2 * (fit - fit.max())),
+            "level": 2 * level - 1,
+            "first level": 2 * relative(self.first_fit) - 1,
+            "smooth level": 2 * relative(smooth(fit, 7)) - 1,
+            "deviation": ((fit - fit.mean()) / (fit.std() + 0.03)).clip(-4, 4) / 2,
+            "shot level": (np.add.reduceat(level * footage.seconds, shot_starts) / shot_seconds)[
+                footage.shots
+            ],
+            "shot peak": np.maximum.reduceat(level, shot_starts)[footage.shots],
+            "shot seconds": np.log(shot_seconds.clip(0.2, 40))[footage.shots] / 2,
+            "echo": 4 * (self.pictures.embeddings @ unit(focus @ self.pictures.embeddings) - 0.8),
+            "own echo": 2 * footage.own @ unit(focus @ footage.own),
+            "novelty": np.log(footage.novelty.clip(0) + 0.005) / 2 + 1.5,
+            "relative novelty": relative(footage.novelty),
+            "whole": self.is_whole,
+        }
+
+    @cached_property
+    def _breaks(self) -> Channels:
+        """(N + 1,) each: signs, none below 0, that one thing gives way to another at each border."""
+        changes = self.footage.changes
+        breaks = {"cut": np.r_[self.pictures.cuts, False], "change": 4 * changes[:, 0, 0]}
+        breaks["relative change"] = np.log1p(changes[:, 0, 0] / (np.median(changes[:, 0, 0]) + 0.01)) / 2
+        for column, reach in list(enumerate(REACHES))[1:]:
+            breaks[f"mean change {reach}"], breaks[f"least change {reach}"] = 4 * changes[:, column].T
+        return breaks
+
+    @cached_property
+    def _in_general(self) -> tuple[float, float]:
+        """The query's score for the average picture, and how much it varies among pictures."""
+        bank, embedding = self.footage.bank, self.query.embedding
+        if self.query.is_picture:
+            return 2.0, 1.0
+        return float(bank.average @ embedding / bank.unit), float(
+            np.linalg.norm(bank.spread @ embedding) / bank.unit
         )
-        self.match = self.logits - (TYPICAL_BANK_SCORE if wanted.is_picture else footage.bank_score)
-        """(N,) how far the query beats sentences in general, on a scale that holds across videos."""
-        self.fit = (self.logits + self.match) / 2
-        self.usual_fit = np.median(self.fit)
 
-    def evidence(self, edges: np.ndarray) -> np.ndarray:
-        """(T, width) for the T cells between `edges`, which may be of any length and cover any stretch."""
-        footage, rows = self.footage, self.footage.rows(edges[0], edges[-1])
-        embeddings, logits, match, fit = (
-            footage.embeddings[rows],
-            self.logits[rows],
-            self.match[rows],
-            self.fit[rows],
-        )
-        focus = np.exp((fit - fit.max()) / (0.5 * fit.std() + 0.1))
-        focus /= focus.sum()
-        own = unit(embeddings - embeddings.mean(axis=0))
-        echo, own_echo = embeddings @ unit(focus @ embeddings), own @ unit(focus @ own)
-        curves = np.column_stack(
-            [
-                standardize(logits),
-                standardize(match),
-                own_echo,
-                4 * (echo - 0.8),
-                (logits - logits.mean()) / 5,
-                (match - match.mean()) / 5,
-                match / 8,
-                (logits - 6) / 8,
-                np.exp((fit - fit.max()) / 2),
-                standardize(footage.liveliness[rows]),
-            ]
-        )
-        cells = footage.average(curves, rows, edges)
-        breaks = footage.breaks(rows, edges)
-        seconds = np.diff(edges)
-        overall = [fit.std() / 4, 4 * variety(embeddings), np.log(seconds.mean()) / 2]
-        ends = np.zeros((len(cells), 2))
-        ends[0, 0], ends[-1, 1] = 1, 1
-        return np.column_stack(
-            [
-                cells,
-                *sides(cells[:, :4]),
-                breaks[:-1],
-                breaks[1:],
-                ends,
-                np.broadcast_to(overall, (len(cells), len(overall))),
-            ]
-        ).astype(np.float32)
+    @cached_property
+    def _overall(self) -> dict[str, float]:
+        footage, fit, best = self.footage, self.fit, self.fit.argmax()
+        likeness = np.sort(footage.bank.sentences @ self.query.embedding) * (not self.query.is_picture)
+        return {
+            **{f"best {name}": self._curves[name][best] for name in ("score", "margin", "rarity")},
+            "contrast": np.log(fit.max() - np.median(fit) + 0.1),
+            "variety": np.log(1.005 - np.linalg.norm(footage.mean)) / 2 + 1,
+            "pictures": np.log(len(fit) / 100) / 2,
+            "shot rate": np.log((footage.shots[-1] + 1) / footage.duration * 5) / 2,
+            "rough": not self.pictures.is_whole,
+            "by picture": self.query.is_picture,
+            "query length": np.log(len(self.query.tokens)) - 2,
+            "query swing": self._in_general[1] - 1,
+            "query usualness": 5 * (likeness[-NEAREST_SENTENCES:].mean() - 0.8) * likeness.any(),
+        }
 
 
-def seen_lane(seen: SeenEvidence, edges: np.ndarray, presence: float) -> np.ndarray:
-    """From 0 to 1 between each pair of edges: the picture's fit, at best as warm as the presence allows."""
-    footage = seen.footage
-    relative = np.exp((seen.fit - seen.fit.max()) / np.clip(seen.fit.std(), 1, 3))
-    centres = (footage.borders[:-1] + footage.borders[1:]) / 2
-    return warmth(presence) * np.interp((edges[:-1] + edges[1:]) / 2, centres, relative)
+def relative(values: np.ndarray) -> np.ndarray:
+    """1 for the highest, and 0 for the lowest few."""
+    low = np.partition(values, len(values) // 7)[len(values) // 7]
+    return ((values - low + 1e-3) / (values.max() - low + 1e-3)).clip(-0.5)
 
 
-def mirror(evidence: np.ndarray) -> np.ndarray:
-    """The evidence that the same video would give if it played backwards."""
-    cells, before, after, opens, closes, first, last, overall = np.split(
-        evidence[::-1], np.cumsum([10, 4, 4, 6, 6, 1, 1]), axis=1
-    )
-    return np.hstack([cells, after, before, closes, opens, last, first, overall])
-
-
-def standardize(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / (values.std() + 0.05)
-
-
-def sides(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The means of the few cells before each cell, and of those after it."""
-    padded = np.pad(cells, [(SIDE_CELLS, SIDE_CELLS), (0, 0)])
-    means = np.lib.stride_tricks.sliding_window_view(padded, SIDE_CELLS, axis=0).mean(axis=-1)
-    return means[: len(cells)], means[-len(cells) :]
+def smooth(values: np.ndarray, width: int) -> np.ndarray:
+    return np.convolve(np.pad(values, width // 2, "edge"), np.ones(width) / width, "valid")

@@ -1,210 +1,178 @@
-"""Answers from the pictures alone, with an `open` checkpoint."""
+"""Finds what is seen: evidence from the pictures, a network's scores for each window, and their candidates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-import torch
 
 from extractors.errors import InputError
-from extractors.pictures.close_ups import Regions
 from extractors.pictures.index import PictureIndex
 from extractors.runtime.scheduler import LANES
 from extractors.runtime.worker import warm_up
-from grounding.answer import Answer, Explanation, Moment
 from grounding.checkpoint import Checkpoint
 from grounding.encoders import Encoders
-from grounding.example import Example, collate
-from grounding.grounder import Grounder, explanation
-from grounding.models.network import Network, Scores
+from grounding.findings import Candidate, Findings, as_lane
+from grounding.grounder import Grounder, Workings, run_network
+from grounding.models.network import Scores
 from grounding.query import Query
-from grounding.search.heatmap import answer_heat, as_heatmap, heat_edges
 from grounding.search.order import Ordered
-from grounding.search.seen.boundaries import refine, trim
-from grounding.search.seen.evidence import EncodedQuery, SeenEvidence, mirror, seen_lane
-from grounding.search.seen.footage import Footage, uncutness
-from grounding.search.seen.judge import Candidate, rate
-from grounding.search.seen.presence import Presence
-from grounding.search.seen.repeats import showings
-from grounding.search.seen.windows import (
-    CELLS,
-    ONE_WINDOW_SECONDS,
-    choose_windows,
-    close_look_budget,
-    distinct,
-    propose,
-    steps_to_look_at,
-    with_showings,
-)
+from grounding.search.seen.evidence import SeenEvidence
+from grounding.search.seen.footage import Bank, Footage
+from grounding.search.seen.inputs import SeenInputs
+from grounding.search.seen.query import EncodedQuery
+from grounding.search.seen.second_look import SecondLook
+from grounding.search.seen.windows import choose_windows, close_look_budget, rows_to_look_at
 from grounding.source import Source
-from grounding.spans import in_cells
+from grounding.spans import best_spans, choose_spans, every_span, inside_probability
 from grounding.vocabulary import Vocabulary
 
-CLOSE_LOOKS = (0.7, 1.0)
-"""The share of its budget that a search may have spent after each round of looking closely."""
-SURELY_ABSENT = 0.1
-"""Confidence takes it that the thing is there, until presence falls below this."""
-CUT_CHANGE = 0.03
-"""A frame that differs from the last by this much, of 1, is where a boundary nearby belongs."""
-
-
-def picture_example(
-    seen: SeenEvidence, edges: np.ndarray, span: tuple[float, float] | None = None
-) -> Example:
-    cells = None if span is None else in_cells(span, edges)
-    return Example(seen.evidence(edges), seen.wanted.tokens, seen.wanted.words, span=cells)
-
-
-def run_network(network: Network, examples: Sequence[Example]) -> Scores:
-    with torch.inference_mode():
-        return network(collate(examples, next(network.parameters()).device))
-
-
-def score_windows(network: Network, seen: SeenEvidence, grids: Sequence[np.ndarray]) -> np.ndarray:
-    return run_network(network, [picture_example(seen, edges) for edges in grids]).spans.cpu().numpy()
-
-
-def score_both_ways(network: Network, seen: SeenEvidence, grids: Sequence[np.ndarray]) -> np.ndarray:
-    """A scene between cuts is the same played backwards, which gives a second opinion for nearly nothing."""
-    examples = [picture_example(seen, edges) for edges in grids]
-    examples += [replace(example, visual=mirror(example.visual)) for example in examples]
-    forwards, backwards = np.split(run_network(network, examples).spans.cpu().numpy(), 2)
-    return np.sqrt(forwards) * np.sqrt(backwards[:, ::-1, ::-1].swapaxes(1, 2))
-
-
-@dataclass(frozen=True)
-class Findings:
-    seen: SeenEvidence
-    ranked: list[Candidate]
-    presence: float
+SPANS_PER_WINDOW = 28
 
 
 class PictureGrounder(Grounder):
-    looks_both_ways = True
-
     def __init__(self, checkpoint: Checkpoint, encoders: Encoders) -> None:
-        self.network, self.encoder = checkpoint.network.to(encoders.device), encoders.pictures
+        self.network, self.encoders = checkpoint.network.to(encoders.device), encoders
         self.name = type(self.network).__name__
-        self.vocabulary = Vocabulary(checkpoint.vocabulary)
-        self.bank = checkpoint.arrays["bank"].astype(np.float32)
-        self.presence, self.arrays = Presence(checkpoint.arrays), checkpoint.arrays
-        self.rules = not checkpoint.pipeline.get("fine_tuned")
-        """A user's labels, not our rules, say where their moments start and end."""
+        self.vocabulary, self.bank = Vocabulary(checkpoint.vocabulary), Bank(checkpoint.arrays)
+        self.inputs = SeenInputs.of(checkpoint.pipeline, self.network.grid)
+        self.second_look = SecondLook(checkpoint.arrays, encoders)
+        self._judge = (
+            None if self.network.config.absolute else PictureGrounder(Checkpoint.load("gmu"), encoders)
+        )
+        """A network of format 1 only ranks a window's spans, so the shipped one says where the thing is at all."""
 
     def prepare(self) -> None:
-        warm_up(LANES, "extractors.media.decoding")
-        self.encoder.load()
-
-    def ground(self, source: Source, query: Query, top: int) -> Answer:
-        return self._answer(query, self.search(source, query), top)
-
-    def preview(self, source: Source, query: Query, top: int) -> Answer | None:
-        pictures = self._pictures(source)
-        if pictures.seen() in (0, 1):  # Once all is indexed, a preview would take as long as the answer.
-            return None
-        seen = SeenEvidence(
-            self._footage(source, np.flatnonzero(pictures.known())), self._wanted(source, query)
-        )
-        ranked = self._rank(seen, self._propose(seen, choose_windows(seen)))
-        return self._answer(query, Findings(seen, ranked, self.presence(seen)), top)
-
-    def explain(self, source: Source, query: Query) -> Explanation:
-        findings = self.search(source, query)
-        edges = findings.ranked[0].edges
-        scores = run_network(self.network, [picture_example(findings.seen, edges)])
-        return explanation(self._answer(query, findings, top=5), edges, scores)
+        warm_up(LANES, "extractors.pictures.scanning")
+        self.encoders.pictures.load()
 
     def search(self, source: Source, query: Query) -> Findings:
-        """A glance, a close look at the likeliest places, and the boundaries moved onto their cuts."""
-        wanted, footage = self._wanted(source, query), self.glance(source)
-        seen = SeenEvidence(footage, wanted)
-        windows = choose_windows(seen)
-        proposed = self._propose(seen, windows)
-        ranked = self._rank(seen, proposed)
-        budget = 0 if footage.regions else close_look_budget(source.duration)
-        for share in CLOSE_LOOKS:
-            spent = len(seen.footage.steps) - len(footage.steps)
-            if len(more := steps_to_look_at(ranked, seen, share * budget - spent)):
-                seen = SeenEvidence(self._footage(source, np.union1d(seen.footage.steps, more)), wanted)
-                changed = [
-                    (start, end) for start, end in windows if ((more + 1 > start) & (more < end)).any()
-                ]
-                proposed = [one for one in proposed if one.window not in changed] + self._propose(
-                    seen, changed
-                )
-                ranked = self._rank(seen, proposed)
-        ranked = with_showings(ranked, [self._refine(seen, one) for one in showings(seen, ranked)])
-        ranked = [self._snap(source, seen.footage, candidate) for candidate in ranked]
-        return Findings(seen, [one for one in ranked if one.end > one.start], self.presence(seen))
+        findings = self.find(self.see(source, query))
+        if not self._judge:
+            return self.second_look(findings, source, query)
+        judged = self._judge.search(source, query)
+        return _weighed(findings, judged)
 
-    def glance(self, source: Source) -> Footage:
-        """What every search of this video starts from."""
-        if (self, "glance") not in source.memo:
-            pictures = self._pictures(source)
-            regions = pictures.look_closer(source.cancelled)
-            source.memo[self, "glance"] = self._footage(source, pictures.first_look, regions)
-        return source.memo[self, "glance"]
-
-    def _propose(self, seen: SeenEvidence, windows: Sequence[tuple[float, float]]) -> list[Candidate]:
-        if not windows:
-            return []
-        both_ways = self.rules and self.looks_both_ways and uncutness(seen.footage.embeddings) < 0.5
-        score = partial(score_both_ways if both_ways else score_windows, self.network)
-        candidates = propose(seen, windows, self.network.grid or CELLS, score, rules=self.rules)
-        return [self._refine(seen, one) for one in candidates]
-
-    def _rank(self, seen: SeenEvidence, candidates: Sequence[Candidate]) -> list[Candidate]:
-        return distinct(rate(self.arrays["confidence"], seen, candidates))
-
-    def _refine(self, seen: SeenEvidence, candidate: Candidate) -> Candidate:
-        if not self.rules:
-            return candidate
-        refined = refine(seen, candidate, self.arrays["boundary"])
-        # Trimming finds a few seconds in a long video, but in a short one it shortens whole scenes.
-        return trim(seen, refined) if seen.footage.duration > ONE_WINDOW_SECONDS else refined
-
-    def _snap(self, source: Source, footage: Footage, candidate: Candidate) -> Candidate:
-        """Where the pictures around a boundary are a second apart, finds the very frame of the cut."""
+    def preview(self, source: Source, query: Query) -> Findings | None:
         pictures = self._pictures(source)
+        # Once all is indexed, a preview would take as long as the answer.
+        if self._judge or pictures.seen() == 1 or not (so_far := pictures.so_far()):
+            return None
+        return self.find(SeenEvidence(Footage(so_far, self.bank), self.encode(query)))
 
-        def snapped(time: float) -> float:
-            pair = np.array([-1, 0]) + round(time)
-            if (
-                not 0 < time < source.duration
-                or abs(time - pair[1]) > 0.01
-                or not np.isin(pair, footage.steps).all()
-            ):
-                return time
-            cut, change = pictures.sharpest_change(*pictures.look(pair, source.cancelled).times)
-            return cut if change >= CUT_CHANGE else time
+    def workings(self, source: Source, query: Query) -> Workings:
+        edges = self.search(source, query).candidates[0].edges
+        return edges, run_network(self.network, [self.inputs.example(self.see(source, query), edges)])
 
-        return replace(candidate, start=snapped(candidate.start), end=snapped(candidate.end))
+    def encode(self, query: Query) -> EncodedQuery:
+        return EncodedQuery.of(query, self.encoders.pictures, self.vocabulary)
 
-    def _answer(self, query: Query, findings: Findings, top: int) -> Answer:
-        duration, presence = findings.seen.footage.duration, findings.presence
-        doubt = min(presence / SURELY_ABSENT, 1)
-        moments = [
-            Moment(round(one.start, 3), min(round(one.end, 3), duration), round(doubt * one.confidence, 4))
-            for one in findings.ranked
-        ]
-        edges = heat_edges(duration)
-        lane = seen_lane(findings.seen, edges, presence)
-        heatmap = as_heatmap(edges, answer_heat(edges, lane, moments, presence))
-        lanes = {"seen": as_heatmap(edges, lane)}
-        return Answer(query.text, duration, presence, moments[:top], heatmap, self.name, lanes)
+    def see(self, source: Source, query: Query) -> SeenEvidence:
+        """Where the index holds rough embeddings, the pictures that fit best are then embedded whole."""
+        pictures = self._pictures(source)
+        if (self, "footage") not in source.memo:
+            source.memo[self, "footage"] = Footage(pictures.look(source.cancelled), self.bank)
+        seen = SeenEvidence(source.memo[self, "footage"], self.encode(query))
+        if seen.pictures.is_whole:
+            return seen
+        rows = rows_to_look_at(seen, close_look_budget(len(seen.fit)))
+        return SeenEvidence(seen.footage, seen.query, (rows, pictures.look_closely(rows, source.cancelled)))
 
-    def _footage(self, source: Source, steps: np.ndarray, regions: Regions | None = None) -> Footage:
-        embeddings = self._pictures(source).look(steps, source.cancelled).embeddings
-        return Footage(steps, embeddings, source.duration, self.bank, regions)
-
-    def _wanted(self, source: Source, query: Query) -> EncodedQuery:
-        return EncodedQuery.of(query, self.encoder, self.vocabulary)
+    def find(self, seen: SeenEvidence) -> Findings:
+        windows = choose_windows(seen)
+        grids = [self.inputs.edges(seen, rows) for rows in windows]
+        scores = run_network(self.network, [self.inputs.example(seen, edges) for edges in grids])
+        inside, found = np.zeros(len(seen.fit)), list[tuple[float, Candidate]]()
+        for index, (rows, edges) in enumerate(zip(windows, grids, strict=True)):
+            curve, spans = _read(scores, index, edges)
+            inside[rows] = curve[
+                (np.searchsorted(edges, seen.pictures.times[rows], "right") - 1).clip(0, len(curve) - 1)
+            ]
+            found += spans
+        found.sort(key=lambda pair: -pair[0])
+        candidates = [replace(one, peak=_peak(seen, one)) for _, one in found]
+        best = next(
+            index for index, rows in enumerate(windows) if rows.start <= seen.fit.argmax() < rows.stop
+        )
+        presence = 1.0 if scores.presence is None else float(scores.presence[best])
+        lane = as_lane(inside * (0.7 + 0.3 * seen.level.clip(0)), seen.pictures.borders)
+        return _joined(Findings(seen.footage.duration, candidates, presence, self.name, {"seen": lane}))
 
     def _pictures(self, source: Source) -> PictureIndex:
         if source.pictures is None:
             raise InputError(f"{source.name} has no picture for {self.name} to search; use the model auto.")
         return source.pictures
+
+
+def _read(scores: Scores, index: int, edges: np.ndarray) -> tuple[np.ndarray, list[tuple[float, Candidate]]]:
+    """For one window: how likely each cell is to be inside a moment, and the candidates with their scores."""
+    cells, seconds = len(edges) - 1, np.diff(edges)
+    overlaps = scores.spans[index, :cells, :cells].cpu().numpy()
+    if scores.presence is None:
+        ranked = best_spans(overlaps, SPANS_PER_WINDOW)
+        return inside_probability(overlaps), [
+            (-rank, Candidate(float(edges[first]), float(edges[stop]), share, share, edges))
+            for rank, (first, stop, share) in enumerate(ranked)
+        ]
+    inside, confidence = (
+        scores.curves["inside"][index, :cells].cpu().numpy(),
+        scores.maps["confidence"][index],
+    )
+    spans, merits = every_span(overlaps)
+
+    def candidates() -> Iterator[tuple[float, Candidate]]:
+        for best in islice(choose_spans(spans, merits), SPANS_PER_WINDOW):
+            first, stop = spans[best]
+            support = float(np.average(inside[first:stop], weights=seconds[first:stop]))
+            sure = float(confidence[first, stop - 1])
+            yield merits[best], Candidate(float(edges[first]), float(edges[stop]), sure, support, edges)
+
+    return inside, list(candidates())
+
+
+def _peak(seen: SeenEvidence, candidate: Candidate) -> float:
+    rows = seen.pictures.rows(*candidate.span)
+    return float(np.clip(seen.pictures.times[rows][seen.fit[rows].argmax()], *candidate.span))
+
+
+def _joined(findings: Findings) -> Findings:
+    """A moment that runs from one window into the next was scored in halves."""
+    kept: list[Candidate] = []
+    matches = {one.span for one in findings.matches}
+    for one in sorted(findings.candidates, key=lambda one: one.start):
+        last = kept[-1] if kept else None
+        if last and last.end == one.start == one.edges[0] and {last.span, one.span} <= matches:
+            kept[-1] = replace(
+                max(last, one, key=lambda half: half.confidence), start=last.start, end=one.end
+            )
+            matches.add(kept[-1].span)
+        else:
+            kept.append(one)
+    ranks = {one.peak: rank for rank, one in enumerate(findings.candidates)}
+    return replace(findings, candidates=sorted(kept, key=lambda one: ranks[one.peak]))
+
+
+def _weighed(findings: Findings, judged: Findings) -> Findings:
+    """Scales each window's shares by the best support that the shipped network finds in that window."""
+
+    def weight(edges: np.ndarray) -> float:
+        best = max(
+            (one.support for one in judged.candidates if one.end > edges[0] and one.start < edges[-1]),
+            default=0,
+        )
+        return min(best / judged.candidates[0].support, 1)
+
+    weights = {one.edges[0]: weight(one.edges) for one in findings.candidates}
+    candidates = [
+        replace(
+            one,
+            confidence=one.confidence * weights[one.edges[0]] * judged.presence,
+            support=one.support * weights[one.edges[0]],
+        )
+        for one in sorted(findings.candidates, key=lambda one: -weights[one.edges[0]])
+    ]
+    lanes = {name: lane * judged.presence for name, lane in findings.lanes.items()}
+    return replace(judged, candidates=candidates, model=findings.model, lanes=lanes)
 
 
 def open_grounder(checkpoint: Checkpoint, encoders: Encoders) -> Grounder:

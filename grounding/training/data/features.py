@@ -12,7 +12,6 @@ from extractors.features.extraction import STEP_SECONDS, Extraction
 from extractors.features.extractor import TextExtractor
 from grounding.evaluation.labels import Label, Report, by_video
 from grounding.example import Example
-from grounding.paper.decoding import DECODERS
 from grounding.paper.features import Features
 from grounding.paper.inputs import (
     InputSettings,
@@ -23,6 +22,7 @@ from grounding.paper.inputs import (
     make_steps,
 )
 from grounding.settings import read_settings
+from grounding.spans import DECODERS
 from grounding.training.data.labelled import LabelledVideos, warn, within
 from grounding.training.data.request import DataRequest, TrainingData
 from grounding.vocabulary import Vocabulary

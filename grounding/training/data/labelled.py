@@ -21,10 +21,10 @@ class LabelledVideos(Corpus):
     held_out: float = 0.2
     """That share."""
 
-    def split(self) -> tuple[list[Label], list[Label]]:
-        """The same for every seed, so that runs can be compared."""
-        train = answered_labels(self.labels)
-        validation = answered_labels(self.validation) if self.validation else []
+    def split(self, *, absent: bool = False) -> tuple[list[Label], list[Label]]:
+        """The same for every seed, so that runs can be compared. `absent` keeps labels with no window."""
+        train = answered_labels(self.labels, absent=absent)
+        validation = answered_labels(self.validation, absent=absent) if self.validation else []
         self.check(label.vid for label in train + validation)
         if self.validation:
             return train, validation
@@ -37,16 +37,16 @@ class LabelledVideos(Corpus):
         return [x for group in groups[count:] for x in group], [x for group in groups[:count] for x in group]
 
 
-def answered_labels(path: Path) -> list[Label]:
-    """Those with a window. Says what was repaired or dropped."""
+def answered_labels(path: Path, *, absent: bool = False) -> list[Label]:
+    """Those with a window, or with `absent` all. Says what was repaired or dropped."""
     labels, report = read_labels(path)
     for label in labels:
-        if not label.windows:
+        if not (label.windows or absent):
             report.dropped["no span"].append(f"qid {label.qid}")
     warn(report)
     if not any(label.windows for label in labels):
         raise InputError(f"No label in {path.name} has a start and an end, so it cannot be learned from.")
-    return [label for label in labels if label.windows]
+    return [label for label in labels if label.windows or absent]
 
 
 def within(labels: Sequence[Label], duration: float, report: Report) -> list[Label]:

@@ -10,7 +10,7 @@ from extractors.errors import InputError
 from grounding.evaluation.labels import Label
 from grounding.evaluation.metrics import bootstrap, score, set_iou, top_ious
 from grounding.evaluation.predictions import matches_of, read_predictions
-from grounding.paper.decoding import inside_probability, likeliest_spans
+from grounding.spans import DECODERS, inside_probability
 from tests.toy_data import write_lines
 
 
@@ -177,5 +177,5 @@ def test_the_score_command(tmp_path, capsys):
 
 def test_the_papers_decoding_takes_the_highest_scores_that_do_not_overlap():
     scores = np.array([[0.1, 0.4, 0.0], [9.0, 0.3, 0.0], [0.0, 0.0, 0.2]])
-    assert np.allclose(likeliest_spans(scores, 5), [(0, 2, 0.8), (2, 3, 0.2)])
+    assert np.allclose(DECODERS["likeliest"](scores, 5), [(0, 2, 0.8), (2, 3, 0.2)])
     assert inside_probability(scores) == pytest.approx([0.5, 0.7, 0.2])

@@ -1,133 +1,210 @@
-"""Training videos with known moments, built from the clips' embeddings.
-
-Joined clips alone would teach a network to look for cuts, and to answer "the whole video" where there are
-none. So some samples are soft: one scene, in which clips show through faintly for a while.
-"""
+"""Training videos with known moments, put together from the embeddings of real ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from extractors.vectors import unit
-from grounding.search.seen.footage import ACTION_SECONDS
-from grounding.training.data.seen.clips import CaptionedClip
+from grounding.spans import joined
+from grounding.training.data.seen.sources import WHOLE, Event, Sample
+
+ABSENT = 0.22
+"""The share of the made-up queries that ask for something else."""
+NOWHERE = np.zeros((0, 2))
+
+Piece = tuple[Sample, range]
+"""Some consecutive pictures of a video."""
 
 
-@dataclass(frozen=True)
-class Event:
-    caption: str
-    embedding: np.ndarray
-    span: tuple[float, float]
+def edit(pieces: Sequence[Piece], asked: Sequence[tuple[Sample, Event]]) -> Sample:
+    """Joins the pieces by cuts. An event happens wherever a piece of its own video shows it."""
+    seconds = [np.diff(video.borders[rows.start : rows.stop + 1]) for video, rows in pieces]
+    starts = np.cumsum([0, *map(np.sum, seconds)])
+    events = []
+    for owner, event in asked:
+        parts = [
+            event.windows.clip(*video.borders[[rows.start, rows.stop]]) - video.borders[rows.start] + start
+            for (video, rows), start in zip(pieces, starts, strict=False)
+            if video is owner
+        ]
+        windows = joined(np.vstack([NOWHERE, *parts]))
+        # What is left of a label that overshot its cut is no moment.
+        events.append(replace(event, windows=windows[np.diff(windows)[:, 0] > 0.27]))
+    return Sample(
+        np.r_[0, np.cumsum(np.concatenate(seconds))],
+        np.concatenate([np.r_[True, video.cuts[rows.start + 1 : rows.stop]] for video, rows in pieces]),
+        np.concatenate([video.embeddings[rows.start : rows.stop] for video, rows in pieces]),
+        events,
+    )
 
 
-@dataclass(frozen=True)
-class Sample:
-    embeddings: np.ndarray
-    """(seconds, width)"""
-    events: list[Event]
-    """A caption comes twice where its clip does."""
-    sources: set[str]
-    real: bool = True
-    """Whether its pictures are the clips' own, which a soft sample's are not."""
+def some_of(rng: np.random.Generator, rows: range, length: int) -> range:
+    first = int(rng.integers(max(len(rows) - length, 0) + 1))
+    return rows[first : first + length]
+
+
+def backwards(sample: Sample) -> Sample:
+    end = sample.borders[-1]
+    events = [replace(event, windows=end - event.windows[::-1, ::-1]) for event in sample.events]
+    return Sample(
+        end - sample.borders[::-1], np.r_[True, sample.cuts[:0:-1]], sample.embeddings[::-1], events
+    )
+
+
+def recut(rng: np.random.Generator, video: Sample, others: Sequence[Sample], queries: int) -> Sample:
+    """A labelled video as it is, cropped, with its shots shuffled and some left out, or among others."""
+    everything, shots, form = range(len(video.cuts)), video.shots, rng.random()
+    pieces: list[Piece] = [(video, everything)]
+    chosen = [video.events[index] for index in rng.permutation(len(video.events))[:queries]]
+    if form < 0.3 and len(everything) > 20:
+        pieces = [(video, some_of(rng, everything, int(rng.uniform(0.4, 1) * len(everything))))]
+    elif form < 0.5 and len(shots) > 8:
+        scenes = np.array_split(np.arange(len(shots)), rng.integers(3, 9))
+        order = rng.permutation(len(scenes))[: len(scenes) - rng.integers(2)]
+        pieces = [(video, range(shots[scenes[i][0]].start, shots[scenes[i][-1]].stop)) for i in order]
+    elif form > 0.85 and (specific := [one for one in chosen if len(one.text.split()) > 3]):
+        chosen = specific  # Other videos may well show "a man".
+        for index in rng.integers(len(others), size=rng.integers(1, 12)):
+            if others[index].origin != video.origin:
+                pieces.insert(rng.integers(2) * len(pieces), (others[index], range(len(others[index].cuts))))
+    sample = edit(pieces, [(video, event) for event in chosen])
+    return backwards(sample) if rng.random() < 0.4 else sample
 
 
 class Sampler:
-    def __init__(self, clips: Sequence[CaptionedClip]) -> None:
+    """Makes videos out of captioned clips."""
+
+    def __init__(self, clips: Sequence[Sample]) -> None:
         self.clips = clips
-        frames = np.concatenate([clip.embeddings for clip in clips])
-        self.average = frames.mean(axis=0)
-        self._average_sentence = np.concatenate([clip.caption_embeddings for clip in clips]).mean(axis=0)
-        self._stray = unit(frames - self.average)
+        pictures = np.concatenate([clip.embeddings for clip in clips])
+        self.average = pictures.mean(axis=0)
+        self._average_sentence = np.mean([one.embedding for clip in clips for one in clip.captions], axis=0)
+        self._stray = unit(pictures - self.average)
+        looks = unit(
+            np.array([clip.embeddings[:, WHOLE].mean(axis=0) for clip in clips]) - self.average[WHOLE]
+        )
+        self._nearest = np.argsort(-looks @ looks.T, axis=1)
 
-    def choose(self, rng: np.random.Generator, count: int) -> list[CaptionedClip]:
-        """Clips from different sources. Now and then they share a category, to be harder to tell apart."""
-        clips = [self.clips[index] for index in rng.permutation(len(self.clips))]
-        if rng.random() < 0.2:
-            category = clips[0].category
-            clips.sort(key=lambda clip: clip.category != category)
-        return list({clip.source: clip for clip in clips[: count + 4]}.values())[:count]
+    def choose(self, rng: np.random.Generator, count: int, *, alike: bool = False) -> list[Sample]:
+        """Clips from different sources. Those that are alike are harder to tell apart."""
+        nearest = self._nearest[rng.integers(len(self.clips))]
+        order = rng.permutation(nearest[: 5 * count + 10] if alike else nearest)[: count + 4]
+        return list({self.clips[index].origin: self.clips[index] for index in order}.values())[:count]
 
-    def edited(self, rng: np.random.Generator, count: int) -> Sample:
+    def scenes(self, rng: np.random.Generator, count: int, queries: int) -> Sample:
         """About `count` clips joined by cuts: whole, trimmed to a few seconds, drawn out, or shown again."""
-        chosen = [(clip, int(rng.integers(len(clip.captions)))) for clip in self.choose(rng, count)]
-        if len(chosen) > 2 and rng.random() < 0.25:
-            again = chosen[rng.integers(len(chosen))]
-            for _ in range(rng.integers(1, 3)):
-                sides = [None, *chosen, None]
-                apart = [
-                    i for i in range(len(chosen) + 1) if again is not sides[i] and again is not sides[i + 1]
-                ]
-                chosen.insert(rng.choice(apart or [0]), again)
-        parts, events, start = [], [], 0
-        for clip, caption in chosen:
-            part, form = clip.embeddings, rng.random()
-            if form < 0.25:
-                length = int(rng.integers(2, 8))
-                part = part[rng.integers(max(len(part) - length, 0) + 1) :][:length]
-            elif form < 0.28:
-                part = np.concatenate([part, part[::-1], part])
-            parts.append(part)
-            events.append(_event(clip, caption, start, start := start + len(part)))
-        return Sample(np.concatenate(parts), events, {clip.source for clip, _ in chosen})
+        clips = self.choose(rng, count, alike=rng.random() < 0.15)
+        order = list(clips)
+        if len(clips) > 2 and rng.random() < 0.3:
+            for _ in range(rng.integers(1, 4)):
+                order.insert(rng.integers(len(order) + 1), clips[0])
+        pieces: list[Piece] = []
+        for clip in order:
+            rows, form = range(len(clip.cuts)), rng.random()
+            if form < (0.35 if count > 12 else 0.15):
+                rows = some_of(rng, rows, int(rng.integers(3, 10)))
+            pieces += [(clip, rows)] * (int(rng.integers(3, 10)) if form > 0.985 else 1)
+        return self._ask(rng, pieces, [(clip, _caption(rng, clip)) for clip in clips[:queries]])
 
-    def soft(self, rng: np.random.Generator, seconds: int, *, messy: bool = False) -> Sample:
-        """One shot in which a few things happen, anywhere, perhaps at once, perhaps cut short by its ends.
+    def montage(self, rng: np.random.Generator, queries: int) -> Sample:
+        """Short shots, as in a trailer. Of a clip that is asked for, only those that fit its caption best."""
+        clips = self.choose(rng, int(rng.integers(5, 22)), alike=rng.random() < 0.6)
+        asked = [(clip, _caption(rng, clip)) for clip in clips]
+        pieces: list[Piece] = []
+        for clip, caption in asked:
+            cosines = clip.embeddings[:, WHOLE] @ caption.embedding
+            fits = np.array([cosines[shot].mean() for shot in clip.shots])
+            fitting = [clip.shots[index] for index in np.flatnonzero(fits >= fits.max() - 0.025)]
+            for index in rng.integers(len(fitting), size=min(rng.geometric(0.6), 8)):
+                pieces.append((clip, some_of(rng, fitting[index], int(rng.lognormal(1.0, 0.7)) + 1)))
+        sample = self._ask(rng, [pieces[index] for index in rng.permutation(len(pieces))], asked[:queries])
+        scale = rng.uniform(0.6, 1)  # The clips have a picture every 2/3 s, and most videos every 1/2 s.
+        events = [replace(event, windows=scale * event.windows) for event in sample.events]
+        return replace(sample, borders=scale * sample.borders, events=events)
 
-        `messy` adds what misleads in real footage. A network learns better without it, but confidence
-        fitted without it is too high.
+    def one_view(self, rng: np.random.Generator) -> Sample:
+        """One shot in which a few things show through faintly, perhaps at once, perhaps several times.
+
+        Joined clips alone would teach a network to answer "the whole video" where there are no cuts.
         """
         scene, *clips = self.choose(rng, 1 + int(rng.integers(2, 6)))
-        times = np.arange(seconds) + 0.5
-        embeddings = np.tile(scene.embeddings[rng.integers(len(scene.embeddings))], (seconds, 1))
-        events, activity = [], np.zeros(seconds)
+        count = int(np.clip(rng.lognormal(np.log(66), 0.5), 12, 300))
+        times, seconds = (np.arange(count) + 0.5) / 2, count / 2
+        embeddings = np.tile(scene.embeddings[rng.integers(len(scene.cuts))], (count, 1, 1))
+        events, activity = [], np.zeros(count)
         for clip in clips:
-            length = np.clip(rng.lognormal(np.log(ACTION_SECONDS), 0.4), 2, 0.7 * seconds)
-            start = rng.uniform(-length / 3, seconds - 2 * length / 3)
-            start, end = max(start, 0), min(start + length, seconds)
-            showing = np.clip(np.minimum(times - start, end - times) / rng.uniform(0.5, 3) + 0.5, 0, 1)
+            strength = np.exp(rng.uniform(np.log(0.04), np.log(0.35)))
+            is_brief = strength > 0.12 and rng.random() < 0.5
+            lengths = rng.lognormal(
+                np.log(2.5 if is_brief else 7.5), 0.4, rng.geometric(0.45 if is_brief else 0.85)
+            )
+            lengths = lengths.clip(1, 0.7 * seconds)
+            starts = rng.uniform(-lengths / 3, seconds - 2 * lengths / 3)
+            windows = joined(np.column_stack([starts, starts + lengths]).clip(0, seconds))
+            depth = np.minimum(times[:, None] - windows[:, 0], windows[:, 1] - times[:, None]).max(axis=1)
+            showing = np.clip(depth / (0.5 if is_brief else rng.uniform(0.5, 3)) + 0.5, 0, 1)
             activity = np.maximum(activity, showing)
-            frames = clip.embeddings[np.arange(seconds) % len(clip.embeddings)] - self.average
-            strength = np.exp(rng.uniform(np.log(0.03), np.log(0.25)))
+            shown = clip.embeddings[np.arange(count) % len(clip.cuts)] - self.average
             # What an action needs, such as a door, is in view all along.
-            embeddings += rng.uniform(0, 0.4) * frames.mean(axis=0)
-            caption = int(rng.integers(len(clip.captions)))
-            if messy:  # It shows faintly, and at other times too, and people disagree on its bounds.
-                decoy = np.roll(showing, rng.integers(seconds)) * rng.uniform(-0.5, 1.5)
-                showing = 0.75 * np.maximum(showing, decoy)
-                embeddings += rng.uniform(0, 0.06) * clip.caption_embeddings[caption]
-                start, end = np.clip(
-                    [start, end] + length * rng.normal(0, 0.12, 2).clip(-0.25, 0.25), 0, seconds
-                )
-            embeddings += strength * showing[:, None] * frames
-            events.append(_event(clip, caption, start, end))
+            embeddings += rng.uniform(0, 0.4) * shown.mean(axis=0) + strength * showing[:, None, None] * shown
+            caption = _caption(rng, clip)
+            embeddings += rng.uniform(0.02, 0.07) * caption.embedding  # The room suits what is done in it.
+            events.append(replace(caption, windows=windows))
         # Pictures change more while something is going on.
-        liveliness = np.exp(0.4 * (activity - 1) + 0.25 * _drift(rng, rng.normal(size=(seconds, 1)))[:, 0])
-        noise = _drift(rng, self._stray[rng.integers(len(self._stray), size=seconds)])
-        noise *= rng.uniform(0.15, 0.45) * liveliness[:, None]
-        if messy:  # Blur, light and a person in view make a picture fit every sentence better or worse.
-            noise += 0.02 * _drift(rng, rng.normal(size=(seconds, 1))) * unit(self._average_sentence)
-        sources = {clip.source for clip in (scene, *clips)}
-        return Sample(unit(unit(embeddings) + noise).astype(np.float32), events, sources, real=False)
-
-    def absent(self, rng: np.random.Generator, sample: Sample) -> Event:
-        """Of a few other clips' captions, the least like the sample's: "a man talks" is true of many."""
-        others = [clip for clip in self.clips if clip.source not in sample.sources] or self.clips
-        drawn = [others[index] for index in rng.integers(len(others), size=3)]
-        events = [_event(clip, int(rng.integers(len(clip.captions))), 0, 0) for clip in drawn]
-        own = np.array([event.embedding for event in sample.events]) - self._average_sentence
-        return min(
-            events, key=lambda event: (unit(own) @ unit(event.embedding - self._average_sentence)).max()
+        liveliness = np.exp(0.4 * (activity - 1) + 0.25 * _drift(rng, rng.normal(size=count)))
+        noise = _drift(rng, self._stray[rng.integers(len(self._stray), size=count)])
+        noise *= rng.uniform(0.15, 0.45) * liveliness[:, None, None]
+        events += [self.absent(rng, events, [scene, *clips])] * (rng.random() < 3 * ABSENT)
+        return Sample(
+            np.arange(count + 1) / 2,
+            np.arange(count) == 0,
+            unit(unit(embeddings) + noise).astype(np.float32),
+            events,
         )
 
+    def absent(self, rng: np.random.Generator, events: Sequence[Event], shown: Sequence[Sample]) -> Event:
+        """Of a few other clips' captions, the least like those shown: "a man talks" is true of many."""
+        origins = {clip.origin for clip in shown}
+        others = [clip for clip in self.clips if clip.origin not in origins] or self.clips
+        drawn = [
+            _caption(rng, others[index]) for index in rng.integers(len(others), size=2 + len(shown) // 8)
+        ]
+        own = unit(
+            np.array([one.embedding for one in (*events, *(clip.captions[0] for clip in shown))])
+            - self._average_sentence
+        )
+        return replace(
+            min(drawn, key=lambda one: (own @ unit(one.embedding - self._average_sentence)).max()),
+            windows=NOWHERE,
+        )
 
-def _event(clip: CaptionedClip, caption: int, start: float, end: float) -> Event:
-    return Event(clip.captions[caption], clip.caption_embeddings[caption], (start, end))
+    def _ask(
+        self, rng: np.random.Generator, pieces: list[Piece], asked: list[tuple[Sample, Event]]
+    ) -> Sample:
+        """Now and then the query is something else, or a picture."""
+        shown = [clip for clip, _ in pieces]
+        for index, (clip, caption) in enumerate(asked):
+            form, is_picture = rng.random(), rng.random() < 0.05
+            if is_picture:
+                owner = self.clips[int(rng.integers(len(self.clips)))] if form < ABSENT else clip
+                picture = owner.embeddings[rng.integers(len(owner.cuts)), WHOLE]
+                blurred = unit(
+                    picture + rng.uniform(0, 0.6) * self._stray[rng.integers(len(self._stray)), WHOLE]
+                )
+                asked[index] = owner, Event("", blurred.astype(np.float32), owner.captions[0].windows, True)
+            elif form < ABSENT:
+                asked[index] = clip, self.absent(rng, [caption], shown)
+        return edit(pieces, asked)
+
+
+def _caption(rng: np.random.Generator, clip: Sample) -> Event:
+    return clip.captions[rng.integers(len(clip.captions))]
 
 
 def _drift(rng: np.random.Generator, shocks: np.ndarray) -> np.ndarray:
     """Independent rows -> rows of the same size that each remember the one before."""
-    memory = rng.uniform(0.4, 0.9)
+    memory = rng.uniform(0.6, 0.95)
     for row in range(1, len(shocks)):
         shocks[row] = memory * shocks[row - 1] + np.sqrt(1 - memory**2) * shocks[row]
     return shocks

@@ -1,60 +1,116 @@
-"""What the `open` GMU trains on: evidence from videos built out of captioned clips."""
+"""What the shipped GMU trains on: labelled videos, and others put together from captioned clips."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from extractors.encoders.default import picture_encoder
 from extractors.encoders.picture import PictureEncoder
-from grounding.search.seen.windows import CELLS
+from grounding.encoders import Encoders
+from grounding.search.seen.footage import Bank
+from grounding.search.seen.inputs import CELLS, SeenInputs
+from grounding.search.seen.query import EncodedQuery
 from grounding.settings import read_settings
 from grounding.training.data.request import DataRequest, TrainingData
-from grounding.training.data.seen.clips import embed_cached, load_clips
-from grounding.training.data.seen.fitting import fit_judge, fit_presence
 from grounding.training.data.seen.samples import Sampler
-from grounding.training.data.seen.videos import ClipVideos
+from grounding.training.data.seen.sources import (
+    WHOLE,
+    Event,
+    Sample,
+    embed_cached,
+    fold_of,
+    load_clips,
+    load_labelled,
+)
+from grounding.training.data.seen.videos import TrainingVideos
 from grounding.vocabulary import Vocabulary
 
 BANK = Path(__file__).with_name("bank.txt")
-VOCABULARY_SIZE = 1000
+SPREAD_DIRECTIONS = 48
+MIX = {
+    "scenes": 0.24,
+    "long": 0.04,
+    "montage": 0.1,
+    "one_view": 0.14,
+    "clips": 0.16,
+    "shots": 0.14,
+    "watch": 0.08,
+    "everyday": 0.1,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClipSettings:
+class PictureSettings:
     clips: Path
+    labelled: tuple[Path, ...] = ()
+    """Folders with val.jsonl and videos/."""
+    mix: dict[str, float] = field(default_factory=MIX.copy)
+    """How often each kind of video is drawn. A labelled set goes by its folder's name."""
+    fold: int | None = None
+    folds: int = 3
+    """For cross-validation: the labelled videos of that fold are left out."""
     examples: int = 8000
     """In each epoch, all new."""
-    soft: float = 0.5
-    """The share of the videos that have no cuts."""
-    judged: int = 2500
-    """Videos to fit `confidence` and `found` on."""
+    checked: int = 600
+    """Queries to fit the weight of the second look on. With 0, the checkpoint takes no second look."""
+
+
+def training_videos(
+    settings: PictureSettings, request: DataRequest, encoder: PictureEncoder
+) -> tuple[TrainingVideos, TrainingVideos, dict[str, np.ndarray]]:
+    """For training and for validation, and the bank's arrays."""
+    kept, held_out = load_clips(settings.clips, encoder, request.progress)
+    held_out = held_out or kept
+    train, validation = ({"clips": [clip for clip in clips if clip.events]} for clips in (kept, held_out))
+    for folder in settings.labelled:
+        videos = load_labelled(folder, encoder, request.progress)
+        for video in videos:
+            is_left_out = (
+                fold_of(video.origin, [one.origin for one in videos], settings.folds) == settings.fold
+            )
+            (validation if is_left_out else train).setdefault(folder.name, []).append(video)
+    arrays = bank_arrays(encoder, kept)
+    bank, vocabulary = Bank(arrays), Vocabulary([""])
+    tokens = lru_cache(None)(lambda text: EncodedQuery.sentence(text, bank.average, encoder, vocabulary))
+
+    def encode(event: Event) -> EncodedQuery:
+        if event.is_picture:
+            return EncodedQuery.picture(event.embedding, encoder, vocabulary)
+        return EncodedQuery(event.embedding, tokens(event.text).tokens, tokens(event.text).words)
+
+    return (
+        TrainingVideos(Sampler(kept), train, settings.mix, bank, encode),
+        TrainingVideos(Sampler(held_out), validation, settings.mix, bank, encode),
+        arrays,
+    )
 
 
 def training_data(request: DataRequest) -> TrainingData:
-    settings = read_settings(ClipSettings, request.settings, "data")
-    encoder, cells = picture_encoder(request.device, request.progress), request.grid or CELLS
-    train_clips, validation_clips = load_clips(settings.clips, encoder, request.progress)
-    captions = (map(str, encoder.token_ids(caption)) for clip in train_clips for caption in clip.captions)
-    vocabulary = (
-        Vocabulary(request.base.vocabulary) if request.base else Vocabulary.count(captions, VOCABULARY_SIZE)
-    )
-    bank = embed_bank(encoder)
-    train, validation = (
-        ClipVideos(Sampler(clips), encoder, vocabulary, bank.astype(np.float32), settings.soft)
-        for clips in (train_clips, validation_clips)
-    )
+    settings = read_settings(PictureSettings, request.settings, "data")
+    encoders = Encoders(request.device, request.progress)
+    train, validation, arrays = training_videos(settings, request, encoders.pictures)
+    inputs = SeenInputs(channel_names(train), request.grid or CELLS)
     return TrainingData(
-        train=lambda epoch: train.examples([request.seed, epoch + 1], settings.examples, cells),
-        validation=validation.examples([0], min(settings.examples, 1000), cells),
-        pipeline={"kind": "open", "pictures": encoder.identity},
-        vocabulary=vocabulary.words,
-        arrays={"bank": bank},
-        finish=lambda network: (
-            fit_judge(validation, settings.judged, network) | fit_presence(train, 2 * settings.judged)
-        ),
+        train=lambda epoch: train.examples(inputs, [request.seed, epoch + 1], settings.examples),
+        validation=validation.examples(inputs, [0], min(settings.examples, 600)),
+        pipeline={"kind": "open", "pictures": encoders.pictures.identity, "channels": inputs.channels},
+        vocabulary=[""],
+        arrays=arrays,
     )
 
 
-def embed_bank(encoder: PictureEncoder) -> np.ndarray:
-    return embed_cached(encoder, BANK.read_text(encoding="utf-8").splitlines()).astype(np.float16)
+def channel_names(videos: TrainingVideos) -> list[str]:
+    seen, _ = next(videos.evidence(np.random.default_rng(0)))
+    return list(seen.channels(seen.pictures.borders))
+
+
+def bank_arrays(encoder: PictureEncoder, clips: Sequence[Sample]) -> dict[str, np.ndarray]:
+    pictures = np.concatenate([clip.embeddings[:, WHOLE] for clip in clips])
+    variances, directions = np.linalg.eigh(np.cov(pictures.T))
+    return {
+        "bank": embed_cached(encoder, BANK.read_text(encoding="utf-8").splitlines()).astype(np.float16),
+        "average": pictures.mean(axis=0),
+        "spread": (directions * np.sqrt(variances.clip(0))).T[-SPREAD_DIRECTIONS:].astype(np.float16),
+    }

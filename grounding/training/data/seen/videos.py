@@ -1,118 +1,90 @@
-"""Training videos as a search would see them, with their queries."""
+"""Draws training videos, and shows them as a search would see them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from extractors.encoders.picture import PictureEncoder
-from extractors.media.timeline import GLANCE_STEPS, SHORT_STEPS, WHOLE_STEPS
+from extractors.pictures.index import WHOLE_SECONDS
+from extractors.pictures.pictures import Pictures
 from grounding.example import Example
-from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
-from grounding.search.seen.footage import Footage, uncutness
-from grounding.search.seen.grounder import picture_example
-from grounding.training.data.seen.samples import Event, Sample, Sampler
-from grounding.vocabulary import Vocabulary
+from grounding.search.seen.evidence import SeenEvidence
+from grounding.search.seen.footage import Bank, Footage
+from grounding.search.seen.inputs import SeenInputs
+from grounding.search.seen.query import EncodedQuery
+from grounding.search.seen.windows import choose_windows, close_look_budget, rows_to_look_at
+from grounding.training.data.seen.samples import Sampler, recut
+from grounding.training.data.seen.sources import ROUGH, WHOLE, Event, Sample
 
-QUERIES_PER_VIDEO = 4
-SAME_SHOT_COSINE = 0.9
-"""Stands in for the likeness of thumbnails, which a drawn video lacks."""
+QUERIES_PER_VIDEO = 5
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A query that is in a video, where it is, and a query that is not."""
+class TrainingVideos:
+    sampler: Sampler
+    labelled: Mapping[str, Sequence[Sample]]
+    """By the name of their set."""
+    mix: Mapping[str, float]
+    """How often each set is drawn, and each made-up kind: scenes, long, montage and one_view."""
+    bank: Bank
+    encode: Callable[[Event], EncodedQuery]
 
-    seen: SeenEvidence
-    spans: list[tuple[float, float]]
-    absent: SeenEvidence
-    real: bool
-    """Made of real pictures, unlike a soft video."""
+    def draw(self, rng: np.random.Generator) -> Sample:
+        made_up: dict[str, Callable[[], Sample]] = {
+            "scenes": lambda: self.sampler.scenes(rng, int(rng.integers(1, 11)), QUERIES_PER_VIDEO),
+            "long": lambda: self.sampler.scenes(rng, int(12 * 14 ** rng.random()), 2 * QUERIES_PER_VIDEO),
+            "montage": lambda: self.sampler.montage(rng, QUERIES_PER_VIDEO),
+            "one_view": lambda: self.sampler.one_view(rng),
+        }
+        shares = {
+            kind: share for kind, share in self.mix.items() if kind in made_up or self.labelled.get(kind)
+        }
+        kind = rng.choice(list(shares), p=np.array(list(shares.values())) / sum(shares.values()))
+        if kind in made_up:
+            return made_up[kind]()
+        videos = self.labelled[kind]
+        return recut(rng, videos[int(rng.integers(len(videos)))], self.sampler.clips, QUERIES_PER_VIDEO)
 
-
-def share_shots(embeddings: np.ndarray, glance: np.ndarray) -> np.ndarray:
-    """As indexing does in a short video, gives each picture the embedding of a like glance beside it."""
-    steps = np.arange(len(embeddings))
-    around = glance[(np.searchsorted(glance, steps)[:, None] - [1, 0]).clip(0, len(glance) - 1)]
-    likeness = np.einsum("nd,nkd->nk", embeddings, embeddings[around])
-    return embeddings[
-        np.where(likeness.max(axis=1) > SAME_SHOT_COSINE, around[steps, likeness.argmax(axis=1)], steps)
-    ]
-
-
-class ClipVideos:
-    """Draws videos from a set of clips, and shows them as a search would see them."""
-
-    def __init__(
-        self, sampler: Sampler, encoder: PictureEncoder, vocabulary: Vocabulary, bank: np.ndarray, soft: float
-    ) -> None:
-        self.sampler, self.encoder, self.vocabulary, self.bank, self.soft = (
-            sampler,
-            encoder,
-            vocabulary,
-            bank,
-            soft,
+    def footage(self, sample: Sample, *, whole: bool) -> Footage:
+        times, embeddings = (
+            (sample.borders[:-1] + sample.borders[1:]) / 2,
+            sample.embeddings[:, WHOLE if whole else ROUGH],
+        )
+        return Footage(
+            Pictures(sample.borders, times, sample.cuts, np.ascontiguousarray(embeddings), whole), self.bank
         )
 
-    def draw(self, rng: np.random.Generator, *, messy: bool = False) -> Sample:
-        if rng.random() < self.soft:
-            return self.sampler.soft(rng, int(np.clip(rng.lognormal(np.log(32), 0.5), 6, 150)), messy=messy)
-        return self.sampler.edited(rng, int(rng.integers(1, 10)))
+    def see(self, sample: Sample, footage: Footage, event: Event, effort: float = 1.0) -> SeenEvidence:
+        """`effort` scales the close look."""
+        seen = SeenEvidence(footage, self.encode(event))
+        if footage.pictures.is_whole:
+            return seen
+        rows = rows_to_look_at(seen, round(effort * close_look_budget(len(seen.fit))))
+        return SeenEvidence(footage, seen.query, (rows, sample.embeddings[rows, WHOLE]))
 
-    def watch(self, rng: np.random.Generator, sample: Sample, *, closely: bool = False) -> Footage:
-        """A glance, and a close look at some places, chosen blindly so as not to give the answer away."""
-        steps, embeddings = np.arange(len(sample.embeddings)), sample.embeddings
-        if len(steps) > WHOLE_STEPS:
-            looked = steps % (gap := rng.choice([GLANCE_STEPS, GLANCE_STEPS, 4])) == rng.integers(gap)
-            if len(steps) <= SHORT_STEPS:
-                embeddings = share_shots(embeddings, steps[looked])
-            places = np.array([time for event in sample.events for time in event.span])
-            if rng.random() < 0.5 and not closely:
-                places = rng.uniform(0, len(steps), len(places))
-            for place in places[rng.random(len(places)) < (0.9 if closely else rng.uniform(0, 0.6))]:
-                looked |= abs(steps + 0.5 - place) <= 2.5
-            steps = steps[looked]
-        return Footage(steps, embeddings[steps], len(embeddings), self.bank)
-
-    def wanted(self, event: Event) -> EncodedQuery:
-        return EncodedQuery.sentence(event.caption, event.embedding, self.encoder, self.vocabulary)
-
-    def uncut(self) -> Iterator[SeenEvidence]:
-        """Each clip that is all one scene, with each of its captions."""
-        for clip in self.sampler.clips:
-            if clip.regions and uncutness(clip.embeddings) > 0.5:
-                seconds = len(clip.embeddings)
-                footage = Footage(np.arange(seconds), clip.embeddings, seconds, self.bank, clip.regions)
-                for caption, embedding in zip(clip.captions, clip.caption_embeddings, strict=True):
-                    yield SeenEvidence(footage, self.wanted(Event(caption, embedding, (0, seconds))))
-
-    def examples(self, seed: list[int], count: int, cells: int) -> list[Example]:
-        rng, examples = np.random.default_rng(seed), list[Example]()
-        while len(examples) < count:
+    def evidence(self, rng: np.random.Generator) -> Iterator[tuple[SeenEvidence, np.ndarray]]:
+        """Without end, each with its true moments. Any share of the pictures may have been embedded whole."""
+        while True:
             sample = self.draw(rng)
-            footage = self.watch(rng, sample)
-            edges = footage.grid(0, footage.duration, cells)
-            for index in rng.permutation(len(sample.events))[:QUERIES_PER_VIDEO]:
-                event = sample.events[index]
-                examples.append(picture_example(SeenEvidence(footage, self.wanted(event)), edges, event.span))
-        return examples[:count]
+            footage = self.footage(
+                sample, whole=rng.random() < (0.8 if sample.borders[-1] < WHOLE_SECONDS else 0.45)
+            )
+            for event in sample.events:
+                yield self.see(sample, footage, event, 2 ** rng.uniform(-1.3, 1.3)), event.windows
 
-    def trials(self, rng: np.random.Generator, count: int) -> Iterator[Trial]:
-        """Some of the videos are long."""
-        for _ in range(count):
-            long = rng.random() < 0.25
-            sample = (
-                self.sampler.edited(rng, int(rng.integers(12, 90))) if long else self.draw(rng, messy=True)
-            )
-            footage, event = (
-                self.watch(rng, sample, closely=rng.random() < 0.7),
-                sample.events[rng.integers(len(sample.events))],
-            )
-            spans = [other.span for other in sample.events if other.caption == event.caption]
-            absent = self.sampler.absent(rng, sample)
-            yield Trial(
-                SeenEvidence(footage, self.wanted(event)),
-                spans,
-                SeenEvidence(footage, self.wanted(absent)),
-                sample.real,
-            )
+    def examples(self, inputs: SeenInputs, seed: list[int], count: int) -> list[Example]:
+        rng = np.random.default_rng(seed)
+        return [
+            inputs.example(seen, inputs.edges(seen, draw_window(rng, seen, truth)), truth)
+            for seen, truth in islice(self.evidence(rng), count)
+        ]
+
+
+def draw_window(rng: np.random.Generator, seen: SeenEvidence, truth: np.ndarray) -> slice:
+    """One that a search would score: mostly that of the best match, else a true moment's or any other."""
+    windows, form = choose_windows(seen), rng.random()
+    row = int(seen.fit.argmax() if form < 0.55 else rng.integers(len(seen.fit)))
+    if form > 0.75 and len(truth):
+        row = seen.pictures.rows(*truth[rng.integers(len(truth))]).start
+    return next((rows for rows in windows if rows.start <= row < rows.stop), windows[0])
