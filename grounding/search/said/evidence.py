@@ -9,6 +9,7 @@ import numpy as np
 from extractors.vectors import unit
 from grounding.search.said.transcript import QUESTION_MARKS, Transcript, deviations, running_total
 
+CHANNELS = 74
 SLIGHT_WORD = 0.45
 
 
@@ -69,7 +70,7 @@ class SaidEvidence:
         )
 
     def evidence(self, edges: np.ndarray) -> np.ndarray:
-        """(T, width) for the T steps between `edges`, which may be of any length and cover any stretch."""
+        """(T, CHANNELS) for the T steps between `edges`, which may be of any length and cover any stretch."""
         transcript, steps, seconds = self.transcript, len(edges) - 1, np.diff(edges)
         cues = self.cues_within(edges[0], edges[-1])
         first = np.searchsorted(edges, transcript.starts[cues], "right") - 1

@@ -9,8 +9,10 @@ from torch import Tensor
 from extractors.encoders.sentences import Sentences
 from grounding.example import Example
 from grounding.models.network import Batch, Network, Scores
-from grounding.search.said.evidence import SaidEvidence
-from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
+from grounding.search.said.evidence import CHANNELS, SaidEvidence
+from grounding.search.seen.evidence import SeenEvidence
+from grounding.search.seen.inputs import SeenInputs
+from grounding.search.seen.query import EncodedQuery
 from grounding.spans import in_cells
 
 MOST_TOKENS = 10
@@ -27,16 +29,22 @@ class Evidence:
     said: SaidEvidence | None = None
     seen: SeenEvidence | None = None
 
-    def example(
-        self, edges: np.ndarray, widths: tuple[int, int], span: tuple[float, float] | None = None
-    ) -> Example:
-        """A branch that is absent is all zeros."""
-        visual, subtitles = (
-            branch.evidence(edges) if branch else np.zeros((len(edges) - 1, width), np.float32)
-            for branch, width in zip((self.seen, self.said), widths, strict=True)
+    def example(self, edges: np.ndarray, inputs: SeenInputs, truth: np.ndarray | None = None) -> Example:
+        """A branch that is absent is all zeros. `truth` is as for `SeenInputs.example`."""
+        steps = len(edges) - 1
+        words = self.said.evidence(edges) if self.said else np.zeros((steps, CHANNELS), np.float32)
+        if not self.said:
+            assert self.seen
+            return replace(inputs.example(self.seen, edges, truth), subtitles=words)
+        visual = (
+            inputs.evidence(self.seen, edges)
+            if self.seen
+            else np.zeros((steps, len(inputs.channels)), np.float32)
         )
-        steps = None if span is None else in_cells(span, edges)
-        return Example(visual, self.tokens, np.zeros(len(self.tokens), int), subtitles, steps)
+        example = Example(visual, self.tokens, np.zeros(len(self.tokens), int), words, edges=edges - edges[0])
+        if truth is None:
+            return example
+        return replace(example, span=in_cells(truth[0], edges), windows=truth - edges[0])
 
 
 def query_tokens(sentences: Sentences, text: str) -> np.ndarray:
@@ -44,9 +52,9 @@ def query_tokens(sentences: Sentences, text: str) -> np.ndarray:
     return sentences.token_embeddings(text)[:MOST_TOKENS]
 
 
-def wanted_by_pearl(wanted: EncodedQuery, sentences: Sentences, text: str) -> EncodedQuery:
-    tokens = query_tokens(sentences, text)
-    return replace(wanted, tokens=tokens, words=np.zeros(len(tokens), int))
+def with_pearl_tokens(query: EncodedQuery, sentences: Sentences, text: str) -> EncodedQuery:
+    tokens = query_tokens(sentences, "this" if query.is_picture else text)
+    return replace(query, tokens=tokens, words=np.zeros(len(tokens), int))
 
 
 def pair_boundaries(start: Tensor, end: Tensor) -> Tensor:
@@ -69,12 +77,13 @@ class PairedPEARL(Network):
     def __init__(self, pearl: Network) -> None:
         super().__init__()
         self.pearl, self.config = pearl, pearl.config
-        self.widths = (self.config.visual_width, self.config.subtitle_width)
 
     def forward(self, batch: Batch) -> Scores:
         if batch.subtitles is None:
-            batch = replace(batch, subtitles=batch.visual.new_zeros(*batch.visual.shape[:2], self.widths[1]))
+            batch = replace(batch, subtitles=batch.visual.new_zeros(*batch.visual.shape[:2], CHANNELS))
         scores = self.pearl(batch)
+        if scores.presence is not None:
+            return scores
         spans = pair_boundaries(scores.curves["start"], scores.curves["end"])
         return Scores(spans, scores.maps | {"paired": spans}, scores.curves)
 

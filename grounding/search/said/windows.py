@@ -4,17 +4,18 @@ One pass covers the whole video in a fixed number of steps, which suits a sectio
 a few steps long, such as a quoted line in two hours, is zoomed into until its bounds are sharp.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from grounding.example import Example
+from grounding.grounder import run_network
 from grounding.search.said.evidence import SaidEvidence
 from grounding.search.said.network import Evidence, PairedPEARL
 from grounding.search.said.transcript import QUESTION_MARKS, Transcript
-from grounding.search.seen.grounder import run_network
-from grounding.spans import iou
+from grounding.search.seen.inputs import SeenInputs
+from grounding.spans import choose_spans, every_span, iou
 
 STEPS = 128
 """In a window at most; none is shorter than a second."""
@@ -28,7 +29,9 @@ ZOOMED, ZOOMED_SHARE, ZOOMED_STEPS = 4, 0.04, 3.2
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Proposal:
+    """A span that PEARL favours, before its confidence is known."""
+
     start: float
     end: float
     share: float
@@ -43,17 +46,19 @@ class Candidate:
         return float(self.edges[1] - self.edges[0])
 
 
-def search(network: PairedPEARL, evidence: Evidence, *, rules: bool = True) -> list[Candidate]:
-    """Best first. Without `rules`, as after fine-tuning, the network alone says how long a moment is."""
+def propose(
+    network: PairedPEARL, evidence: Evidence, inputs: SeenInputs, *, pins: bool = True
+) -> list[Proposal]:
+    """Best first. Without `pins`, as after fine-tuning, the network alone says how long a moment is."""
     assert evidence.said
-    candidates = scan(network, evidence, 0, evidence.duration)
-    candidates[:ZOOMED] = [
-        zoom(network, evidence, candidate) if candidate.share > ZOOMED_SHARE else candidate
-        for candidate in candidates[:ZOOMED]
+    proposals = scan(network, evidence, inputs, 0, evidence.duration)
+    proposals[:ZOOMED] = [
+        zoom(network, evidence, inputs, proposal) if proposal.share > ZOOMED_SHARE else proposal
+        for proposal in proposals[:ZOOMED]
     ]
-    if rules:
-        candidates = [*pin(candidates[0], evidence.said), *candidates]
-    return [snap(candidate, evidence.said.transcript, evidence.duration) for candidate in candidates]
+    if pins:
+        proposals = [*pin(proposals[0], evidence.said), *proposals]
+    return [snap(proposal, evidence.said.transcript, evidence.duration) for proposal in proposals]
 
 
 def steps_for(seconds: float) -> int:
@@ -65,65 +70,58 @@ def zoom_seconds(span_seconds: float, step_seconds: float) -> float:
 
 
 def window_example(
-    evidence: Evidence, edges: np.ndarray, widths: tuple[int, int], span: tuple[float, float] | None = None
+    evidence: Evidence, edges: np.ndarray, inputs: SeenInputs, truth: np.ndarray | None = None
 ) -> Example:
     if evidence.said and edges[-1] - edges[0] > WATCHED_SECONDS:
         evidence = replace(evidence, seen=None)
-    return evidence.example(edges, widths, span)
+    return evidence.example(edges, inputs, truth)
 
 
-def scan(network: PairedPEARL, evidence: Evidence, start: float, end: float) -> list[Candidate]:
+def scan(
+    network: PairedPEARL, evidence: Evidence, inputs: SeenInputs, start: float, end: float
+) -> list[Proposal]:
     """The best spans between two times, best first and not overlapping."""
     counts = (steps_for(end - start), *(OTHER_STEPS if end - start > STEPS + 1 else ()))
     grids = [np.linspace(start, end, count + 1) for count in counts]
-    scores = run_network(network, [window_example(evidence, edges, network.widths) for edges in grids])
+    scores = run_network(network, [window_example(evidence, edges, inputs) for edges in grids])
     draws = [
         draw_spans(one, edges, DRAWS // len(grids))
         for one, edges in zip(scores.spans.cpu().numpy(), grids, strict=True)
     ]
     spans, mass = (np.concatenate(parts) for parts in zip(*draws, strict=True))
+    chosen = spans[list(islice(choose_spans(spans, mass, expected_iou=True), SPANS))]
+    shares = (iou(chosen[:, None], spans[None]) >= 0.5) @ mass / mass.sum()
     return [
-        Candidate(a, b, share, share, grids[0]) for (a, b), share in choose_spans(spans, mass / mass.sum())
+        Proposal(start, end, share, share, grids[0])
+        for (start, end), share in zip(chosen.tolist(), shares.tolist(), strict=True)
     ]
 
 
 def draw_spans(scores: np.ndarray, edges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Spans in seconds, with weights, that stand for the whole map: a vague answer's mass is in its tail."""
-    firsts, lasts = np.triu_indices(len(edges) - 1)
-    mass = scores[firsts, lasts].astype(float) + 1e-30
+    spans, mass = every_span(scores[: len(edges) - 1, : len(edges) - 1])
+    mass += 1e-30
     flattened = np.cumsum(mass**0.7)  # So that runners-up are drawn too.
     picks = np.searchsorted(flattened, (np.arange(count) + 0.5) / count * flattened[-1])
     picks, repeats = np.unique(picks, return_counts=True)
     weights = repeats * mass[picks] ** 0.3
-    return np.column_stack([edges[firsts[picks]], edges[lasts[picks] + 1]]), weights / weights.sum()
+    return edges[spans[picks]], weights / weights.sum()
 
 
-def choose_spans(spans: np.ndarray, mass: np.ndarray) -> Iterator[tuple[list[float], float]]:
-    """By expected IoU, each with the mass that it overlaps by half or more."""
-    overlaps = iou(spans[:, None], spans[None])
-    free = np.ones(len(spans), bool)
-    for _ in range(SPANS):
-        if not free.any():
-            return
-        best = np.where(free, overlaps @ (mass * free), -1).argmax()
-        yield spans[best].tolist(), float(mass[overlaps[best] >= 0.5].sum())
-        free &= overlaps[best] == 0
-
-
-def zoom(network: PairedPEARL, evidence: Evidence, candidate: Candidate) -> Candidate:
-    length = zoom_seconds(candidate.end - candidate.start, candidate.step)
-    if candidate.end - candidate.start > ZOOMED_STEPS * candidate.step or length > 0.75 * (
-        candidate.edges[-1] - candidate.edges[0]
+def zoom(network: PairedPEARL, evidence: Evidence, inputs: SeenInputs, proposal: Proposal) -> Proposal:
+    length = zoom_seconds(proposal.end - proposal.start, proposal.step)
+    if proposal.end - proposal.start > ZOOMED_STEPS * proposal.step or length > 0.75 * (
+        proposal.edges[-1] - proposal.edges[0]
     ):
-        return candidate
-    start = float(np.clip((candidate.start + candidate.end - length) / 2, 0, evidence.duration - length))
-    for closer in scan(network, evidence, start, start + length):
-        if closer.end > candidate.start - candidate.step and closer.start < candidate.end + candidate.step:
-            return zoom(network, evidence, replace(closer, overall_share=candidate.overall_share))
-    return candidate
+        return proposal
+    start = float(np.clip((proposal.start + proposal.end - length) / 2, 0, evidence.duration - length))
+    for closer in scan(network, evidence, inputs, start, start + length):
+        if closer.end > proposal.start - proposal.step and closer.start < proposal.end + proposal.step:
+            return zoom(network, evidence, inputs, replace(closer, overall_share=proposal.overall_share))
+    return proposal
 
 
-def pin(best: Candidate, said: SaidEvidence) -> list[Candidate]:
+def pin(best: Proposal, said: SaidEvidence) -> list[Proposal]:
     """The one line that holds the query word for word, where PEARL took a few words for a section's title.
 
     A title's words would come again in its section, or be asked as a question.
@@ -138,15 +136,15 @@ def pin(best: Candidate, said: SaidEvidence) -> list[Candidate]:
     return [] if is_title or is_answered else [replace(best, start=start, end=end)]
 
 
-def snap(candidate: Candidate, transcript: Transcript, duration: float) -> Candidate:
+def snap(proposal: Proposal, transcript: Transcript, duration: float) -> Proposal:
     """Moves each boundary to where a cue starts or ends, if the grid could not tell the two apart."""
 
     def nearest(time: float, choices: np.ndarray) -> float:
         choice = choices[abs(choices - time).argmin()]
-        return float(np.clip(choice if abs(choice - time) <= candidate.step else time, 0, duration))
+        return float(np.clip(choice if abs(choice - time) <= proposal.step else time, 0, duration))
 
-    start, end = nearest(candidate.start, transcript.starts), nearest(candidate.end, transcript.ends)
+    start, end = nearest(proposal.start, transcript.starts), nearest(proposal.end, transcript.ends)
     holds_a_line = (
         (start <= transcript.starts) & (transcript.starts < end)
     ).any()  # Or it could shrink to a sliver.
-    return replace(candidate, start=start, end=end) if holds_a_line else candidate
+    return replace(proposal, start=start, end=end) if holds_a_line else proposal

@@ -1,0 +1,76 @@
+"""Three logistic regressions around PEARL, fitted to training videos: whether a query is about the picture
+alone, whether it is spoken of at all, and how far to trust a span."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grounding.search.logistic import probability
+from grounding.search.said.evidence import SaidEvidence
+from grounding.search.said.network import Evidence
+from grounding.search.said.windows import Proposal
+from grounding.search.seen.evidence import SeenEvidence, smooth
+
+
+def mention_features(said: SaidEvidence) -> np.ndarray:
+    """The longer the talk, the better the best match that chance gives."""
+    return np.array(
+        [
+            1,
+            *said.meaning[:, :3].max(axis=0),
+            *said.wording[:, :3].max(axis=0),
+            (said.meaning[:, 0] * said.wording[:, 0]).max(),
+            said.verbatim.max(),
+            np.log(said.transcript.weights.sum() + 10),
+        ]
+    )
+
+
+def picture_features(said: SaidEvidence, seen: SeenEvidence) -> np.ndarray:
+    """A screencast looks like its subject throughout, so a picture's match also has to stand out."""
+    fit = 100 * seen.footage.bank.unit * (seen.scores - seen.levels[:, 1] / 2)
+    length = np.log(max(seen.footage.duration, 120) / 120)
+    return np.r_[
+        mention_features(said), fit.max(), smooth(fit, 7).max(), 0, length, fit.max() - np.median(fit)
+    ]
+
+
+def proposal_features(evidence: Evidence, proposals: Sequence[Proposal]) -> np.ndarray:
+    """(proposals, features)"""
+    assert evidence.said
+    strength = evidence.said.strength()
+    shares = np.clip([(proposal.share, proposal.overall_share) for proposal in proposals], 1e-3, 0.99)
+    return np.column_stack(
+        [
+            np.broadcast_to([1, strength.max()], shares.shape),
+            np.log(shares / (1 - shares)),
+            _peaks(evidence.said, strength, proposals),
+            _outshone(evidence, proposals),
+            np.log([proposal.end - proposal.start for proposal in proposals]),
+        ]
+    )
+
+
+def rate(weights: np.ndarray, evidence: Evidence, proposals: Sequence[Proposal]) -> np.ndarray:
+    """Each proposal's confidence. PEARL's order, by expected IoU, stands unless the pictures overrule it."""
+    chances = probability(weights, proposal_features(evidence, proposals))
+    return chances if _outshone(evidence, proposals)[0] else np.minimum.accumulate(chances)
+
+
+def _outshone(evidence: Evidence, proposals: Sequence[Proposal]) -> np.ndarray:
+    """How much better the picture fits where the same words come again. A long first pass cannot see that."""
+    said, seen = evidence.said, evidence.seen
+    if not (said and seen):
+        return np.zeros(len(proposals))
+    verbatim = _peaks(said, said.verbatim, proposals)
+    shown = np.array(
+        [seen.fit[seen.pictures.rows(proposal.start, proposal.end)].max() for proposal in proposals]
+    )
+    repeats = (verbatim == verbatim[:, None]) & (verbatim > 0.3)
+    return (repeats * (shown - shown[:, None])).max(axis=1).clip(0, 6)
+
+
+def _peaks(said: SaidEvidence, curve: np.ndarray, proposals: Sequence[Proposal]) -> np.ndarray:
+    return np.array(
+        [curve[said.cues_within(proposal.start, proposal.end)].max(initial=0) for proposal in proposals]
+    )
