@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import cast
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -14,11 +12,6 @@ from extractors.media.colour import to_standard_range
 from extractors.media.probe import Media
 from extractors.media.seeking import decode, packets_from, stored_until
 from extractors.media.timeline import stamp_of
-
-THUMBNAIL_SIZE = (64, 36)
-POINTS_PER_PIXEL = 4
-"""Along each side of a thumbnail's pixel. Averaging so few costs little, and is enough against noise."""
-PLANAR = {f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (420, 422, 444)}
 
 
 def frames_from(
@@ -39,16 +32,3 @@ def picture_of(
     scaled = scaler.reformat(frame, width, height, "rgb24", interpolation="BILINEAR", threads=1)
     picture = to_standard_range(scaled.to_ndarray(), frame.color_trc)
     return np.ascontiguousarray(np.rot90(picture, rotation // 90))
-
-
-def thumbnail_of(frame: av.VideoFrame, scaler: VideoReformatter) -> np.ndarray:
-    """(36, 64, 3) YUV uint8, read straight off the planes, which costs far less than scaling the frame."""
-    columns, rows = (POINTS_PER_PIXEL * side for side in THUMBNAIL_SIZE)
-    if frame.format.name not in PLANAR:
-        frame = scaler.reformat(frame, columns, rows, "yuv444p", interpolation="POINT", threads=1)
-    channels = []
-    for plane in frame.planes:
-        values = np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
-        points = cv2.resize(values, (columns, rows), interpolation=cv2.INTER_NEAREST)
-        channels.append(cv2.resize(points, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))
-    return cv2.merge(channels)

@@ -39,9 +39,11 @@ def load_timeline(media: Media, content: str | None = None) -> Timeline:
     return timeline
 
 
-def read_frames(media: Media, times: Sequence[float] | np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def read_frames(
+    media: Media, times: Sequence[float] | np.ndarray, size: tuple[int, int], timeline: Timeline | None = None
+) -> np.ndarray:
     """(n, height, width, 3) uint8: what a player shows at each time, upright, squashed to (width, height)."""
-    timeline = load_timeline(media)
+    timeline = timeline or load_timeline(media)
     if not len(times):
         return np.zeros((0, size[1], size[0], 3), np.uint8)
     frames, order = np.unique(timeline.shown_at(np.asarray(times, float)), return_inverse=True)
@@ -53,6 +55,7 @@ def read_frames(media: Media, times: Sequence[float] | np.ndarray, size: tuple[i
 
 
 def _read(media: Media, timeline: Timeline, frames: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    media.check_unchanged()
     read = read_with_decord if _suits_decord(media, timeline) else read_with_pyav
     return read(media, timeline, frames, size)
 

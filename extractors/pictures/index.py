@@ -3,15 +3,19 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import closing, suppress
 from functools import partial
+from itertools import count, islice
 
 import numpy as np
 
 from extractors.cache import fingerprint
 from extractors.encoders.picture import PictureEncoder
+from extractors.errors import InputError
 from extractors.media.frames import load_timeline, read_frames
 from extractors.media.probe import Media, damaged
-from extractors.pictures.chunk import VERSION, Chunk, Store
+from extractors.media.timeline import Timeline
+from extractors.pictures.chunk import VERSION, Chunk, Store, holding
 from extractors.pictures.mosaics import embed_roughly
 from extractors.pictures.pictures import Pictures
 from extractors.pictures.scanning import stretches
@@ -34,15 +38,23 @@ class PictureIndex:
     def __init__(self, media: Media, encoder: PictureEncoder, *, whole: bool | None = None) -> None:
         self.media, self.encoder = media, encoder
         whole = media.duration <= WHOLE_SECONDS if whole is None else whole
-        self._kind = "whole" if whole else "rough"
+        self._kind = "whole" if whole or not encoder.regions else "rough"
+        self._timeline: Timeline | None = None
         self._chunks: list[Chunk] = []
+        self._embedded: set[int] = set()
+        """The chunks for which `look` has all that it needs."""
         self._sequence = Sequence()
         self._outline: dict[float, np.ndarray] = {}
         self._pictures: Pictures | None = None
         self._job: Job[None] | None = None
         self._loading, self._starting = threading.Lock(), threading.Lock()
         self._closed = threading.Event()
-        self._searches: set[object] = set()
+        self._looks: set[object] = set()
+
+    @property
+    def timeline(self) -> Timeline:
+        self._timeline = self._timeline or load_timeline(self.media)
+        return self._timeline
 
     @property
     def busy(self) -> bool:
@@ -56,11 +68,15 @@ class PictureIndex:
 
     def seen(self) -> float:
         """The share of the video that `look` has at hand."""
-        return 1.0 if self._pictures else min(self._chunks_done() / max(len(self._chunks), 1), 0.99)
+        return 1.0 if self._pictures else min(len(self._embedded) / max(len(self._chunks), 1), 0.99)
 
     def look(self, cancelled: threading.Event | None = None) -> Pictures:
         """Does what is missing, ahead of all background work. Raises CancelledError if stopped."""
-        return self._pictures or self._build(partial(self._run_now, cancelled))
+        self._looks.add(look := object())
+        try:
+            return self._pictures or self._build(partial(self._run_now, cancelled))
+        finally:
+            self._looks.remove(look)
 
     def look_closely(self, rows: np.ndarray, cancelled: threading.Event | None = None) -> np.ndarray:
         """(len(rows), width): the whole embeddings of some of the pictures that `look` gave."""
@@ -70,7 +86,8 @@ class PictureIndex:
 
     def so_far(self) -> Pictures | None:
         """What is at hand, for an early answer: the start in full, and an outline of the rest."""
-        if not (done := self._chunks_done()) and not self._outline:
+        done = next(index for index in count() if index not in self._embedded)
+        if not done and not self._outline:
             return None
         reached = self._chunks[done].stretch.start if done < len(self._chunks) else np.inf
         rows = [row for row in self._sequence.rows[:] if row.start < reached] if done else []
@@ -103,16 +120,21 @@ class PictureIndex:
 
     def _index(self, job: Job[None]) -> None:
         def shared(task: Task, give_way: Check) -> None:
-            """A search of this video needs the very same work, so giving way would only waste it."""
-            task(lambda: self._check(None) if self._searches else give_way())
+            """A look at this video needs the very same work, so giving way would only waste it."""
+            task(lambda: self._check(None) if self._looks else give_way())
 
-        self._build(lambda tasks: job.run_when_idle(partial(shared, task) for task in tasks))
+        if not self._pictures:
+            self._build(lambda tasks: job.run_when_idle(partial(shared, task) for task in tasks))
         job.run_when_idle(self._embedding_whole(self._sequence.rows))
 
     def _build(self, run: Callable[[list[Task]], None]) -> Pictures:
         """A search and the background may both be here at once: a task that has been done costs nothing."""
-        for stage in self._stages():
-            run(stage)
+        try:
+            for stage in self._stages():
+                run(stage)
+        finally:
+            for chunk in self._chunks:
+                chunk.release()
         if not (rows := self._sequence.rows):
             raise damaged(self.media.path)
         self._pictures = self._as_pictures(rows, self._embeddings(rows, self._kind))
@@ -122,7 +144,8 @@ class PictureIndex:
         """Some chunks are scanned while those before them are embedded."""
         yield [self._load]
         chunks, originals = self._chunks, self._sequence.originals
-        if len(chunks) >= OUTLINED_FROM_CHUNKS and not self._store.load("finished"):
+        finished, joined = self._store.load("finished"), len(originals) == len(chunks)
+        if len(chunks) >= OUTLINED_FROM_CHUNKS and not finished:
             starts = [chunk.stretch.start for chunk in chunks]
             batches = range(0, len(starts), OUTLINE_BATCH)
             yield [partial(self._sketch, starts[first : first + OUTLINE_BATCH]) for first in batches]
@@ -131,37 +154,44 @@ class PictureIndex:
             wave = range(len(chunks))[first : first + 2 * LANES]
             yield [*(chunks[index].scan for index in wave if index >= len(originals)), *embedding]
             yield [partial(self._join, wave)]
-            embedding = [partial(chunks[index].embed, self._kind, originals[index]) for index in wave]
+            embedding = [partial(self._embed, index) for index in wave]
         yield embedding
-        self._store.save("finished", {"chunks": np.array(len(chunks))})
+        if not joined:
+            self._store.save("sequence", self._sequence.to_arrays())
+        if not finished:
+            self._store.save("finished", {"chunks": np.array(len(chunks))})
 
     def _load(self, check: Check) -> None:
-        with self._loading:
+        with holding(self._loading, check):
             if not self._chunks:
                 media, encoder = self.media, self.encoder
                 media.check_unchanged()
                 settings = encoder.settings | {"pictures": VERSION, "stream": media.video_stream}
                 self._store = store = Store(fingerprint(media.path), settings)
-                timeline = load_timeline(media, store.content)
-                self._chunks = [Chunk(media, one, encoder, store) for one in stretches(media, timeline)]
+                self._timeline = timeline = load_timeline(media, store.content)
+                chunks = [Chunk(media, one, encoder, store) for one in stretches(media, timeline)]
+                if stored := store.load("sequence"):  # Spares reading the scans, which are far larger.
+                    self._sequence = Sequence.from_arrays(stored, len(chunks))
+                self._chunks = chunks
 
     def _join(self, wave: range, check: Check) -> None:
-        with self._loading:
+        with holding(self._loading, check):
             while (index := len(self._sequence.originals)) < wave.stop:
-                self._sequence.add(self._chunks[index].scan(check))
+                with closing(self._chunks[index].pages(check)) as pages:
+                    for page in islice(pages, self._sequence.pages, None):
+                        self._sequence.add(page)
+
+    def _embed(self, index: int, check: Check) -> None:
+        self._chunks[index].embed(self._kind, self._sequence.originals[index], check)
+        self._embedded.add(index)
 
     def _sketch(self, times: list[float], check: Check) -> None:
         """One picture of each chunk, so that early answers already span a long video."""
         if times[0] not in self._outline:
             check()
-            pictures = read_frames(self.media, times, (self.encoder.side, self.encoder.side))
-            self._outline.update(zip(times, embed_roughly(self.encoder, pictures), strict=True))
-
-    def _chunks_done(self) -> int:
-        for index, numbers in enumerate(originals := self._sequence.originals[:]):
-            if numbers and numbers[-1] not in self._chunks[index].known[self._kind]:
-                return index
-        return len(originals)
+            with suppress(InputError):  # The scans say whether the file can be searched.
+                pictures = read_frames(self.media, times, (self.encoder.side,) * 2, self.timeline)
+                self._outline.update(zip(times, embed_roughly(self.encoder, pictures), strict=True))
 
     def _embedding_whole(self, rows: list[Row]) -> list[Task]:
         wanted: dict[int, set[int]] = {}
@@ -180,11 +210,11 @@ class PictureIndex:
         return Pictures(borders, times.clip(0), cuts, embeddings, self._kind == "whole")
 
     def _run_now(self, cancelled: threading.Event | None, tasks: list[Task]) -> None:
-        self._searches.add(search := object())
-        try:
-            run_now(self, [partial(task, partial(self._check, cancelled)) for task in tasks])
-        finally:
-            self._searches.remove(search)
+        def run(task: Task) -> None:
+            self._check(cancelled)
+            task(partial(self._check, cancelled))
+
+        run_now(self, [partial(run, task) for task in tasks])
 
     def _check(self, cancelled: threading.Event | None) -> None:
         if self._closed.is_set() or SCHEDULER.closed or (cancelled and cancelled.is_set()):

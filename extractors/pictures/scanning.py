@@ -1,25 +1,30 @@
 """Decodes every frame of a stretch of video, and takes a picture for each shot and each change within one."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, pairwise
 
 import av
 import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from extractors.media.decoding import frames_from, picture_of, thumbnail_of
+from extractors.media.decoding import frames_from, picture_of
 from extractors.media.probe import Media
 from extractors.media.seeking import open_video
 from extractors.media.timeline import TOLERANCE_SECONDS, Timeline
 from extractors.pictures.likeness import is_worth_a_picture
-from extractors.pictures.shots import NEIGHBOUR_SECONDS, Sample, mark_cuts, slices
+from extractors.pictures.shots import NEIGHBOUR_SECONDS, Frame, Sample, mark_cuts, representative, slices
+from extractors.pictures.thumbnails import thumbnail_of
 
 JPEG_QUALITY = 92
 HEAVY_PIXELS_PER_SECOND = 10e6
 """Above this (360p at 30 fps is below), decoding costs as much as the encoder does."""
 UNDEBLOCKED_FRAMES = 360
+HUGE_PIXELS_PER_SECOND = 130e6
+"""A second of frames waits to be judged. Above this (1080p at 60 fps is below), they wait shrunk."""
+SHRUNK_SIDES = 3
 
 
 @dataclass(frozen=True)
@@ -76,15 +81,14 @@ def scan(media: Media, stretch: Stretch, side: int) -> Iterator[Taken | Ending |
             yield sample
 
     last = None
-    for frames in slices(within(mark_cuts(_samples(media, stretch)))):
-        first, middle = frames[0], frames[len(frames) // 2]
-        if (
-            last
-            and not first.is_cut
-            and not is_worth_a_picture(middle.thumbnail, last.thumbnail, middle.seconds - last.time)
-        ):
-            yield None
-            continue
+    for frames in slices(within(mark_cuts(_samples(media, stretch, side)))):
+        first, middle = frames[0], representative(frames)
+        frames.clear()  # Frees them before the next slice is decoded.
+        if last and not first.is_cut:
+            seconds = max(middle.seconds - last.time, middle.seconds_shown)
+            if not is_worth_a_picture(middle.thumbnail, last.thumbnail, seconds):
+                yield None
+                continue
         picture = picture_of(middle.frame, scaler, (side, side), media.rotation)
         last = Taken(first.seconds, middle.seconds, first.is_cut, middle.thumbnail, to_jpeg(picture))
         yield last
@@ -99,10 +103,10 @@ def from_jpeg(jpeg: np.ndarray) -> np.ndarray:
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[..., ::-1]
 
 
-def _samples(media: Media, stretch: Stretch) -> Iterator[Sample[av.VideoFrame]]:
+def _samples(media: Media, stretch: Stretch, side: int) -> Iterator[Sample[av.VideoFrame]]:
     """Runs on a little past the end, to see whether a cut lies there."""
     cv2.setNumThreads(1)
-    scaler = VideoReformatter()
+    scaler, shrinker, shrunk = VideoReformatter(), VideoReformatter(), SHRUNK_SIDES * side
     with open_video(media) as (container, stream):
         stream.codec_context.thread_count = 1  # Whole stretches in parallel waste less than threads do.
         if not stretch.deblock:
@@ -112,9 +116,23 @@ def _samples(media: Media, stretch: Stretch) -> Iterator[Sample[av.VideoFrame]]:
             (stretch.start + (stamp - stretch.keyframe) * tick, frame)
             for stamp, frame in frames_from(media, container, stream, stretch.keyframe)
         )
-        for seconds, frame in takewhile(lambda one: one[0] <= stretch.end + NEIGHBOUR_SECONDS / 3, timed):
+        for seconds, until, frame in in_order(timed, media.duration):
+            if seconds > stretch.end + NEIGHBOUR_SECONDS / 3:
+                return
             if seconds >= -TOLERANCE_SECONDS:  # An edit list hides earlier ones.
-                yield Sample(seconds, thumbnail_of(frame, scaler), frame)
+                thumbnail = thumbnail_of(frame, scaler)
+                if frame.width * frame.height * max(media.frame_rate, 30) > HUGE_PIXELS_PER_SECOND:
+                    frame = shrinker.reformat(frame, shrunk, shrunk, interpolation="POINT", threads=1)
+                yield Sample(seconds, thumbnail, frame, until - seconds)
+
+
+def in_order(timed: Iterable[tuple[float, Frame]], end: float) -> Iterator[tuple[float, float, Frame]]:
+    """Each frame, with when it comes and goes. One whose damaged time is out of order is left out."""
+    last = -math.inf
+    for (seconds, frame), (following, _) in pairwise(chain(timed, [(math.inf, None)])):
+        if frame is not None and last < seconds and not last < following < seconds:
+            last = seconds
+            yield seconds, min(following, end), frame
 
 
 def _needs_deblocking(media: Media, timeline: Timeline) -> bool:

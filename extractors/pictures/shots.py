@@ -27,6 +27,7 @@ class Sample(Generic[Frame]):
     thumbnail: np.ndarray
     """(height, width, 3) uint8: brightness, then two channels of colour."""
     frame: Frame
+    seconds_shown: float
     change: float = 0.0
     is_cut: bool = False
     """Whether a shot begins with it."""
@@ -87,3 +88,8 @@ def slices(marked: Iterable[Sample[Frame]]) -> Iterator[list[Sample[Frame]]]:
         held.append(sample)
     if held:
         yield held
+
+
+def representative(frames: list[Sample[Frame]]) -> Sample[Frame]:
+    """A slice's middle frame, unless its last then stays on the screen, as in a screen recording."""
+    return frames[-1] if frames[-1].seconds_shown >= 1.5 * SLICE_SECONDS else frames[len(frames) // 2]

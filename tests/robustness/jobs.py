@@ -36,8 +36,9 @@ class Pixels(Siglip):
 
 
 def features(video, folder):
-    index = PictureIndex(probe(video), Pixels())
-    return index.look(np.arange(index.steps)).embeddings.tobytes()
+    index = PictureIndex(probe(video), Pixels(), whole=False)
+    rough = index.look().embeddings
+    return rough.tobytes(), index.look_closely(np.arange(len(rough))).tobytes()
 
 
 def transcript(video, folder):

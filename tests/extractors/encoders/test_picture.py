@@ -61,8 +61,7 @@ def test_a_region_that_covers_the_picture_is_the_picture(encoder):
 def test_another_encoder_indexes_a_video(tmp_path, regions):
     encoder = TinyEncoder(regions=regions)
     media = probe(write_video(tmp_path / "colours.mp4", [(picture, 2) for picture in colours(64)]))
-    index = PictureIndex(media, encoder)
-    seen = index.look(np.arange(index.steps))
+    seen = PictureIndex(media, encoder).look()
     assert 2 <= seen.times[(seen.embeddings @ encoder.embed_query("green")).argmax()] < 4
 
 
