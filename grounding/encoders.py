@@ -13,6 +13,7 @@ from extractors.progress import Progress, silent
 from extractors.runtime.device import ON_ZEROGPU, choose_device
 
 if TYPE_CHECKING:
+    from extractors.encoders.checker import Checker
     from extractors.encoders.sentences import Sentences
     from extractors.text.speech.whisper import Whisper
 
@@ -26,6 +27,7 @@ class Encoders:
         )
         self._whisper: Whisper | None = None
         self._sentences: Sentences | None = None
+        self._checker: Checker | None = None
         self._making = threading.Lock()
 
     def pictures_for_video(self) -> PictureEncoder:
@@ -54,6 +56,14 @@ class Encoders:
         with self._making:
             self._sentences = self._sentences or Sentences(self.device, self.progress)
         return self._sentences
+
+    @property
+    def checker(self) -> Checker:
+        from extractors.encoders.checker import Checker
+
+        with self._making:
+            self._checker = self._checker or Checker(self.device, self.progress)
+        return self._checker
 
 
 def _other_weights(kind: str, recorded: str) -> ModelError:

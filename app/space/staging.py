@@ -7,6 +7,7 @@ import yaml
 
 from extractors.encoders import sentences
 from extractors.encoders.default import PICTURE_MODEL
+from extractors.encoders.smolvlm.release import MODEL as CHECKER_MODEL
 from extractors.text.speech import whisper as speech
 
 ROOT = Path(__file__).parents[2]
@@ -79,7 +80,7 @@ def _requirements_and_licence() -> tuple[list[str], str]:
 
 
 def front_matter() -> str:
-    models = [PICTURE_MODEL, sentences.MODEL, *(speech.SIZES[size] for size in speech.AUTO)]
+    models = [PICTURE_MODEL, sentences.MODEL, CHECKER_MODEL, *(speech.SIZES[size] for size in speech.AUTO)]
     settings = {
         "title": "Scrubless",
         "emoji": "🎞️",

@@ -18,7 +18,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.accuracy.baselines import predict_baselines
 from benchmarks.accuracy.seen_sets import SETS, build
 from extractors.encoders.default import picture_encoder
-from extractors.encoders.precision import Precision
+from extractors.encoders.towers import Precision
 from extractors.pictures.index import PictureIndex
 from grounding.checkpoint import Checkpoint
 from grounding.evaluation.labels import Label, read_labels

@@ -1,8 +1,8 @@
 """The one place that says which picture encoder is used."""
 
 from extractors.encoders.picture import PictureEncoder
-from extractors.encoders.precision import Precision
 from extractors.encoders.siglip.encoder import MODEL, Siglip
+from extractors.encoders.towers import Precision
 from extractors.progress import Progress, silent
 
 PICTURE_MODEL = MODEL

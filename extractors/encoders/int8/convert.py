@@ -36,6 +36,26 @@ def to_openvino(tower: nn.Module, shape: list[int]) -> ov.Model:
     return ov.convert_model(tower, example_input=example, input=shape)
 
 
+def compress_weights(model: ov.Model) -> ov.Model:
+    """Rounds only the matrices to 8 bits, for a language model, whose activations are too wild to calibrate.
+
+    With VNNI, OpenVINO rounds those too as it runs, a few channels at a time. Without, it computes in floats.
+    """
+    for product in (node for node in model.get_ops() if node.get_type_name() == "MatMul"):
+        if (matrix := product.input_value(1).get_node()).get_type_name() == "Constant":
+            assert product.get_attributes()["transpose_b"], "Each row is an output's."
+            weight = matrix.data
+            low, high = (end(weight, axis=1, keepdims=True, initial=0) for end in (np.min, np.max))
+            scales = np.maximum(high - low, 1e-8) / 255
+            zeros = np.round(-low / scales)
+            steps, zero_steps = (
+                ov.opset13.convert(values.clip(0, 255).astype(np.uint8), "f32")
+                for values in (np.round(weight / scales + zeros), zeros)
+            )
+            product.input(1).replace_source_output(((steps - zero_steps) * scales).output(0))
+    return model
+
+
 def products_overflow() -> bool:
     ones = np.ones((1, 64, 8, 8), np.float32)
     compiled = compile_tower(to_openvino(LargestProducts(), list(ones.shape)))

@@ -33,6 +33,8 @@ class OpenVinoTowers(ABC):
     name: ClassVar[str]
     """Begins the name of the prepared folder."""
     title: ClassVar[str]
+    any_length: ClassVar[tuple[str, ...]] = ()
+    """The towers whose rows vary in length."""
 
     @staticmethod
     @abstractmethod
@@ -74,7 +76,8 @@ class OpenVinoTowers(ABC):
         with self._locks.setdefault(tower, threading.Lock()):
             if tower not in self._requests:
                 model = ov.Core().read_model(self.folder / f"{tower}.xml")
-                model.reshape([1, *shape])  # With a free shape, results would change with what ran before.
+                if tower not in self.any_length:
+                    model.reshape([1, *shape])  # With a free shape, results may change with what ran before.
                 compiled = compile_tower(model)
                 with _FIRST_INFERENCE:
                     compiled(np.zeros((1, *shape), np.float32))

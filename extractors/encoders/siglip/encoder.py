@@ -5,15 +5,15 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from extractors.encoders.hub import HubModel
 from extractors.encoders.picture import RegionEncoder
-from extractors.encoders.precision import Precision, choose_precision
 from extractors.encoders.siglip.regions import RegionPool
+from extractors.encoders.towers import Precision, Towers, choose_precision
+from extractors.encoders.weights import mapped_tensor
 from extractors.errors import ModelError
 from extractors.progress import Progress, silent
 from extractors.runtime.device import PARALLEL
@@ -34,11 +34,6 @@ REMEMBERED_QUERIES = 32
 """Each preview, reading and video of a search asks for its query again."""
 RECIPE = 2
 """Goes up with any change to the towers' arithmetic, to retire prepared models and cached features."""
-
-
-class Towers(Protocol):
-    def run(self, tower: str, rows: np.ndarray) -> np.ndarray:
-        """The towers are `text` and `image`, and the latter's two halves, `tokens` and `pool`."""
 
 
 class Siglip:
@@ -127,6 +122,7 @@ class Siglip:
         return self._towers.run(tower, rows)
 
     def _load_towers(self) -> Towers:
+        """They are `text` and `image`, and the latter's two halves, `tokens` and `pool`."""
         if self.precision == "int8":
             from extractors.encoders.siglip.openvino_towers import SiglipTowers
 
@@ -150,12 +146,4 @@ class Siglip:
 
     @cached_property
     def _table(self) -> np.ndarray:
-        """The 256,000 token embeddings, mapped from the weights file so that only the rows used are read."""
-        path = self._folder / "model.safetensors"
-        with path.open("rb") as file:
-            header_bytes = int.from_bytes(file.read(8), "little")
-            entry = json.loads(file.read(header_bytes))["text_model.embeddings.token_embedding.weight"]
-        offset = 8 + header_bytes + entry["data_offsets"][0]
-        return np.memmap(
-            path, {"F32": "<f4", "F16": "<f2"}[entry["dtype"]], "r", offset, tuple(entry["shape"])
-        )
+        return mapped_tensor(self._folder, "text_model.embeddings.token_embedding.weight")

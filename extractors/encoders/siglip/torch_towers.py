@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 from transformers import SiglipTextModel, SiglipVisionModel
 
+from extractors.encoders.towers import TORCH_NAMES
+from extractors.encoders.weights import fill
 from extractors.runtime.batch_size import with_largest_batch
 
 GPU_BATCHES = {"image": 16, "tokens": 16, "text": 4, "pool": 16}
@@ -64,16 +65,13 @@ def _load(model_class: Any, folder: Path, tower: str) -> Any:
     with torch.device("meta"):
         model = model_class(model_class.config_class(**settings | unused_tokens))
     model = getattr(model, f"{tower}_model", model)  # Early releases of transformers 5 nest it.
-    with safe_open(folder / "model.safetensors", "pt") as stored:
-        weights = {name: stored.get_tensor(f"{tower}_model.{name}") for name in model.state_dict()}
-    model.load_state_dict(weights, assign=True)
-    return model.requires_grad_(False)
+    return fill(model, folder, f"{tower}_model.")
 
 
 class TorchTowers:
     def __init__(self, folder: Path, device: str, precision: str) -> None:
         self.device = device
-        self.dtype = {"fp32": torch.float32, "fp16": torch.float16}[precision]
+        self.dtype = getattr(torch, TORCH_NAMES[precision])
         tokens, pool = load_image_towers(folder)
         towers = {
             "image": nn.Sequential(tokens, pool),

@@ -8,8 +8,9 @@ import numpy as np
 from extractors.runtime.zerogpu import Borrower, lender
 
 # isort: split
-from extractors.encoders.siglip.encoder import MODEL, Siglip, Towers
+from extractors.encoders.siglip.encoder import MODEL, Siglip
 from extractors.encoders.siglip.torch_towers import TorchTowers
+from extractors.encoders.towers import Towers
 
 WORTH_A_GPU = ("image", "tokens")
 

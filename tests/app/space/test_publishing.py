@@ -50,6 +50,7 @@ def test_the_front_matter_preloads_what_the_code_will_ask_for(tmp_path):
     assert len(settings["short_description"]) <= 60
     pinned = f"{siglip.MODEL.repo} config.json,tokenizer.model,model.safetensors {siglip.MODEL.revision}"
     assert pinned in settings["preload_from_hub"]
+    assert any("SmolVLM2" in line for line in settings["preload_from_hub"])
     assert main(["publish", NAME, "--folder", str(tmp_path / "space")]) == 2
 
 

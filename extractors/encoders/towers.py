@@ -1,12 +1,20 @@
-"""Which arithmetic a model runs in."""
+"""What runs a model's parts, and in which arithmetic."""
 
 import platform
 from importlib.util import find_spec
-from typing import Literal
+from typing import Literal, Protocol
+
+import numpy as np
 
 from extractors.errors import InputError
 
 Precision = Literal["int8", "fp16", "fp32"]
+TORCH_NAMES = {"fp16": "float16", "fp32": "float32"}
+
+
+class Towers(Protocol):
+    def run(self, tower: str, rows: np.ndarray) -> np.ndarray:
+        """The named part's output for each row."""
 
 
 def choose_precision(model: str, device: str, wanted: Precision | None) -> Precision:

@@ -1,0 +1,1 @@
+"""SmolVLM2, the vision-language model behind the checker."""
