@@ -7,7 +7,9 @@ from pathlib import Path
 def add_query_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("queries", metavar="QUERY", nargs="*", help="a sentence, in quotes")
     parser.add_argument("--image", type=Path, action="append", default=[], help="a picture to look for")
-    parser.add_argument("--top", metavar="N", type=int, default=5, help="moments per query (default: 5)")
+    parser.add_argument(
+        "--top", metavar="N", type=int, default=5, help="fill up with guesses to N moments (default: 5)"
+    )
     parser.add_argument("--json", action="store_true", help="print one line of JSON per query")
 
 
@@ -15,6 +17,7 @@ def add_finder_options(parser: argparse.ArgumentParser) -> None:
     add_model_option(parser)
     add_device_option(parser)
     add_speech_option(parser)
+    add_check_option(parser)
 
 
 def add_model_option(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +32,10 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 
 def add_speech_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-speech", action="store_true", help="do not transcribe videos without subtitles")
+
+
+def add_check_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-check", action="store_true", help="take no second look at the best candidates")
 
 
 def add_library_option(parser: argparse.ArgumentParser) -> None:

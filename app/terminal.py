@@ -22,7 +22,9 @@ def make_finder(args: argparse.Namespace, progress: Progress | None = None) -> F
     from grounding.finder import Finder
 
     progress = progress or terminal_progress()
-    return Finder(args.model, device=args.device, speech=not args.no_speech, progress=progress)
+    return Finder(
+        args.model, device=args.device, speech=not args.no_speech, check=not args.no_check, progress=progress
+    )
 
 
 def terminal_progress() -> Progress:

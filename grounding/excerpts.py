@@ -10,7 +10,7 @@ Found = Answer | Moment | Excerpt | Iterable[Answer | Moment]
 
 
 def excerpts_of(found: Found, query: str = "") -> list[Excerpt]:
-    """Guesses are taken only as moments: in a file, nothing would show that they are guesses."""
+    """An answer gives its matches. A guess must be given itself: in a file, nothing would mark it."""
     if isinstance(found, Excerpt):
         return [found]
     if isinstance(found, Moment):
@@ -19,4 +19,4 @@ def excerpts_of(found: Found, query: str = "") -> list[Excerpt]:
         return [excerpt for each in found for excerpt in excerpts_of(each, query)]
     if not found.found:
         raise InputError(f"{found.query!r} was not found: to export the guesses, give the answer's moments.")
-    return excerpts_of(found.moments, found.query)
+    return excerpts_of(found.matches, found.query)

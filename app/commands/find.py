@@ -1,4 +1,4 @@
-"""Finds moments in a video, and prints one line per query."""
+"""Finds moments in a video, and prints one line per query: every match, and then the guesses."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from app.answers import guesses_of
 from app.options import add_export_options, add_finder_options, add_query_options, add_track_options
-from app.phrases import clock
+from app.phrases import span_text
 from app.terminal import checked_queries, make_finder, say_if_cut_off
 from extractors.errors import InputError
 
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         default=[],
-        help="also save the moments, as a reel (.mp4, .gif), a list (.csv, .json, .vtt) or a timeline "
+        help="also save the matches, as a reel (.mp4, .gif), a list (.csv, .json, .vtt) or a timeline "
         "(.edl, .xml); may be repeated",
     )
     add_export_options(parser)
@@ -63,9 +64,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def describe(answer: Answer) -> str:
-    moments = ", ".join(
-        f"{clock(m.start)}-{clock(m.end)}" + (f" ({m.confidence:.0%})" if answer.found else "")
-        for m in answer.moments
+    matches = ", ".join(
+        f"{span_text(match.start, match.end)} ({match.confidence:.0%})" for match in answer.matches
     )
-    verdict = "" if answer.found else "not found; nearest guesses: " if moments else "not found"
-    return f"{answer.query}: {verdict}{moments}  [{answer.model}]"
+    guesses = ", ".join(span_text(guess.start, guess.end) for guess in guesses_of(answer))
+    parts = [matches or "not found", guesses and f"{'guesses' if matches else 'nearest guesses'}: {guesses}"]
+    unchecked = ", unchecked" if answer.check == "unavailable" else ""
+    return f"{answer.query}: {'; '.join(filter(None, parts))}  [{answer.model}{unchecked}]"

@@ -7,12 +7,19 @@ import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from app.options import add_device_option, add_library_option, add_model_option, add_query_options
-from app.phrases import clock
+from app.answers import guesses_of
+from app.options import (
+    add_check_option,
+    add_device_option,
+    add_library_option,
+    add_model_option,
+    add_query_options,
+)
+from app.phrases import span_text
 from app.terminal import checked_queries, terminal_progress
 
 if TYPE_CHECKING:
-    from grounding.library.ranking import LibraryAnswer
+    from grounding.library.ranking import LibraryAnswer, LibraryMoment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_library_option(parser)
     add_model_option(parser)
     add_device_option(parser)
+    add_check_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -27,17 +35,22 @@ def run(args: argparse.Namespace) -> None:
     from grounding.library.library import Library
 
     queries = checked_queries(args)
-    library = Library(args.library, Finder(args.model, device=args.device, progress=terminal_progress()))
+    finder = Finder(args.model, device=args.device, check=not args.no_check, progress=terminal_progress())
+    library = Library(args.library, finder)
     for query in queries:
         answer = library.search(query, top=args.top)
         print(json.dumps(asdict(answer), default=str) if args.json else describe(answer), flush=True)
 
 
 def describe(answer: LibraryAnswer) -> str:
-    verdict = "" if answer.found else " not found; nearest guesses:" if answer.moments else " not found"
-    lines = [f"{answer.query}:{verdict}"]
-    for moment in answer.moments:
-        sure = f" ({moment.confidence:.0%})" if answer.found else ""
+    def line(moment: LibraryMoment, sure: str = "") -> str:
         away = "" if moment.available else "  [unplugged, moved or changed]"
-        lines.append(f"  {clock(moment.start)}-{clock(moment.end)}{sure}  {moment.video}{away}")
-    return "\n".join(lines)
+        return f"  {span_text(moment.start, moment.end)}{sure}  {moment.video}{away}"
+
+    count, guesses = len(answer.matches), guesses_of(answer)
+    verdict = f"{count:,} match{'es' if count > 1 else ''}" if count else "not found"
+    lines = [f"{answer.query}: {verdict}"]
+    lines += [line(match, f" ({match.confidence:.0%})") for match in answer.matches]
+    if guesses:
+        lines[-1] += "\nguesses:" if count else "; nearest guesses:"
+    return "\n".join([*lines, *map(line, guesses)])

@@ -30,7 +30,7 @@ def search_endpoint(finder: Finder, models: ModelMenu, gate: Gate) -> Callable[.
             query: What is seen or said.
             subtitles: An SRT, WebVTT or ASS file, to use in place of speech recognition.
             model: A label from the page's model menu.
-            top: The most moments to return, up to 100.
+            top: The most `moments` to return, up to 100. `matches` has every match.
 
         Returns:
             The answer, as `scrubless find --json` prints it. Times are in seconds.
