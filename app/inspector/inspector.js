@@ -4,6 +4,7 @@ import "../widgets/error.js";
 import { newSecret, onTheme, onTurnedTo } from "../bridge/bridge.js";
 import { nextNews } from "../bridge/news.js";
 import { loadTemplate, make } from "../widgets/dom.js";
+import { pressByKeys } from "../widgets/keys.js";
 import { percent } from "../widgets/text.js";
 import { CaseView } from "./case/case.js";
 import { Dialog } from "./dialog.js";
@@ -94,7 +95,7 @@ class Inspector {
   }
 
   #listenToCaseBar() {
-    const { app, back, previous, next } = this.#parts;
+    const { back, previous, next } = this.#parts;
     const step = (by) => this.#openRow(this.#overview.table.rows[this.#overview.table.rows.indexOf(this.#row) + by]);
     previous.onclick = () => step(-1);
     next.onclick = () => step(1);
@@ -103,13 +104,7 @@ class Inspector {
       this.#showOverview();
       this.#overview.table.reveal(row);
     };
-    document.addEventListener("keydown", (event) => {
-      const button = { n: next, p: previous, escape: back }[event.key?.toLowerCase()];
-      const [target] = event.composedPath();
-      const typing = target instanceof Element && target.matches("input:not([type=radio], [readonly])");
-      const modified = event.ctrlKey || event.metaKey || event.altKey;
-      if (app.offsetParent && button?.offsetParent && !typing && !modified) button.click();
-    });
+    pressByKeys({ n: next, p: previous, escape: back });
   }
 
   /** Waits for the chosen evaluations, with their progress, and draws them unless they are drawn already. */

@@ -1,7 +1,7 @@
 // The library's moments as a grid of thumbnails.
-import { make } from "../widgets/dom.js";
-import { spanText, sureness } from "../widgets/text.js";
-import { counted } from "./shelf.js";
+import { make, whenSeen } from "../widgets/dom.js";
+import { counted, guessCount, matchCount, spanText, sureness } from "../widgets/text.js";
+import { turns } from "../widgets/turns.js";
 
 const THUMBNAILS_AT_ONCE = 2;
 
@@ -12,6 +12,8 @@ export class Grid {
   #parts;
   #call;
   #choose;
+  #lanes = Array.from({ length: THUMBNAILS_AT_ONCE }, turns);
+  #asked = 0;
 
   /** `choose(moment, query)` hears of a click. */
   constructor(parts, call, choose) {
@@ -20,6 +22,7 @@ export class Grid {
 
   clear() {
     this.#parts.grid.replaceChildren();
+    this.#parts.libraryGuesses.hidden = true;
     this.#say("empty");
   }
 
@@ -27,24 +30,23 @@ export class Grid {
     this.#say("searching", "Searching…");
   }
 
-  /** Thumbnails arrive afterwards, best first, until `signal` aborts. */
-  show({ found, moments }, query, signal, indexing) {
-    const tiles = moments.map((moment, rank) => this.#tile(moment, rank, found, query));
-    this.#parts.grid.replaceChildren(...tiles.map(({ item }) => item));
-    this.#parts.finds.classList.toggle("guesses", !found);
-    const videos = counted(new Set(moments.map(({ video }) => video)).size, "video");
-    const note = found
-      ? `The best moments, from ${videos}`
-      : moments.length
-        ? "These are the nearest guesses"
-        : "It has no videos yet";
-    this.#say(
-      "done",
-      found ? "Found" : "Not found in this library",
-      indexing ? `${note}; more are being indexed` : note,
-    );
-    const waiting = tiles.filter(({ moment }) => moment.available);
-    for (let lane = 0; lane < THUMBNAILS_AT_ONCE; lane++) this.#fetchThumbnails(waiting, signal);
+  /** Thumbnails arrive as their tiles come onto the screen, until `signal` aborts. */
+  show({ moments }, query, signal, indexing) {
+    const { grid, guessGrid, libraryGuesses, libraryGuessLabel } = this.#parts;
+    const tiles = moments.map((moment, rank) => this.#tile(moment, rank, query, signal));
+    const matches = moments.filter(({ guess }) => !guess);
+    const guessed = moments.length - matches.length;
+    grid.replaceChildren(...tiles.slice(0, matches.length));
+    guessGrid.replaceChildren(...tiles.slice(matches.length));
+    Object.assign(libraryGuesses, { hidden: !guessed, open: false });
+    libraryGuessLabel.textContent = guessCount(guessed, matches.length > 0);
+    const notes = [
+      matches.length && `In ${counted(new Set(matches.map(({ video }) => video)).size, "video")}, best first.`,
+      !moments.length && "It has no videos yet.",
+      indexing && "More videos are being indexed.",
+    ];
+    const heading = matches.length ? matchCount(matches.length) : "Not found in this library";
+    this.#say("done", heading, notes.filter(Boolean).join(" "));
   }
 
   #say(state, heading = "", note = "") {
@@ -53,7 +55,7 @@ export class Grid {
     this.#parts.note.textContent = note;
   }
 
-  #tile(moment, rank, found, query) {
+  #tile(moment, rank, query, signal) {
     const part = (className, ...children) => make("span", { className }, ...children);
     const still = part(
       "still",
@@ -66,21 +68,22 @@ export class Grid {
     const facts = part(
       "facts",
       make("bdi", { className: "title" }, moment.name),
-      part("confidence", sureness(moment, found)),
+      part("confidence", sureness(moment)),
       bar,
       moment.quote ? make("q", { dir: "auto" }, moment.quote) : "",
     );
     const title = moment.folder ? `${moment.name}\nin ${moment.folder}` : moment.name;
-    const className = moment.available ? "tile" : "tile away";
+    const className = ["tile", moment.guess && "guess", !moment.available && "away"].filter(Boolean).join(" ");
     const button = make("button", { className, title, onclick: () => this.#choose(moment, query) }, still, facts);
-    return { item: make("li", {}, button), still, moment };
+    if (moment.available) whenSeen(still, () => this.#fetchThumbnail(still, moment, signal));
+    return make("li", {}, button);
   }
 
-  async #fetchThumbnails(waiting, signal) {
-    while (waiting.length && !signal.aborted) {
-      const { still, moment } = waiting.shift();
-      const src = await this.#call("thumbnail", moment.video, moment.peak).catch(() => "");
+  #fetchThumbnail(still, { video, peak }, signal) {
+    this.#lanes[this.#asked++ % THUMBNAILS_AT_ONCE](async () => {
+      if (signal.aborted) return;
+      const src = await this.#call("thumbnail", video, peak).catch(() => "");
       still.prepend(src ? make("img", { src, alt: "", onload: fit }) : src === null ? "Sound only" : "No preview");
-    }
+    });
   }
 }

@@ -2,9 +2,7 @@
 
 import { nextNews } from "../bridge/news.js";
 import { make } from "../widgets/dom.js";
-import { percent } from "../widgets/text.js";
-
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+import { counted, percent } from "../widgets/text.js";
 
 export class Shelf {
   #parts;

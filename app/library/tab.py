@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from app.answers import every_moment
 from app.bridge.news import Board
 from app.bridge.view import Action, View
 from app.library.indexer import Indexer, shown
@@ -21,8 +22,7 @@ if TYPE_CHECKING:
     from grounding.library.library import Library
 
 SHOWN = 12
-FAINTEST = 0.005
-"""Beside a real find, a moment below this confidence is only clutter."""
+"""Guesses fill the results up to this many."""
 
 
 class LibraryTab:
@@ -83,8 +83,8 @@ class LibraryTab:
             vars(moment)
             | {"video": self._handle(moment.video), "name": shown(moment.video.name)}
             | {"folder": None if self._gate.public else shown(moment.video.parent)}
-            for rank, moment in enumerate(answer.moments)
-            if moment.confidence >= FAINTEST or not (rank and answer.found)
+            | {"guess": guess}
+            for moment, guess in every_moment(answer)
         ]
         return {"found": answer.found, "moments": moments}
 

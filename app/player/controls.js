@@ -1,6 +1,6 @@
 // The player's buttons and keys.
 
-/** `act` has `playOrPause()`, `seek(seconds)`, `zoom(factor)` and `choose(rank)`. */
+/** `act` has `playOrPause()`, `seek(seconds)`, `zoom(factor)` and `chooseNumber(number)`. */
 export function connectControls(parts, act) {
   const { frame, screen, video, caption, play, mute, captions, where, zoomIn, zoomOut, fullScreen } = parts;
   screen.onclick = play.onclick = act.playOrPause;
@@ -24,7 +24,7 @@ export function connectControls(parts, act) {
   for (const [key, button] of Object.entries({ ...buttons, "+": zoomIn, "=": zoomIn, "-": zoomOut })) {
     keys[key] = () => button.click();
   }
-  for (let rank = 0; rank < 9; rank++) keys[rank + 1] = () => act.choose(rank);
+  for (let number = 1; number <= 9; number++) keys[number] = () => act.chooseNumber(number);
   frame.addEventListener("keydown", (event) => {
     const pressesButton = event.key === " " && event.target.matches("button");
     if (!keys[event.key] || pressesButton || event.ctrlKey || event.metaKey || event.altKey) return;

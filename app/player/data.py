@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from app.answers import every_moment
 from extractors.text.cue import Cue
 from grounding.answer import Answer, Heatmap
 
 
 def answer_data(answer: Answer) -> dict[str, Any]:
+    """Its `moments` are all the matches, however many, and then the guesses."""
     return {
         "query": answer.query,
         "found": answer.found,
         "final": answer.final,
+        "check": answer.check,
         "model": answer.model,
-        "moments": [asdict(moment) for moment in answer.moments],
+        "moments": [asdict(moment) | {"guess": guess} for moment, guess in every_moment(answer)],
         "heatmap": heat_data(answer.heatmap),
         "lanes": {name: heat_data(lane) for name, lane in answer.lanes.items()},
     }

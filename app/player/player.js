@@ -1,7 +1,8 @@
 // <scrubless-player>: a video under its heatmap. It takes data (see data.py), never markup.
 //
 // A span is {start, end} in seconds. Events, with their `detail`:
-//   choose  the visitor picked a moment: its rank, from 0
+//   choose  the visitor picked a moment, or "play all" came to it
+//   playall "play all" has begun or ended
 //   edit    the visitor took hold of an edge of the segment, or moved it: the span
 //   segment the segment has changed, for whatever reason
 //   steer   the visitor played, paused or sought
@@ -12,6 +13,7 @@ import { loadTemplate, setText } from "../widgets/dom.js";
 import { clock, percent } from "../widgets/text.js";
 import { connectControls } from "./controls.js";
 import { copyFrame, Frames } from "./frames.js";
+import { bestMatch, matchesOf, neighbour, numbered } from "./moments.js";
 import { clamp } from "./time.js";
 import { Timeline } from "./timeline/timeline.js";
 import { Transport } from "./transport.js";
@@ -33,7 +35,7 @@ class Player extends HTMLElement {
   #timeline = new Timeline(this.#parts, {
     seek: (seconds) => this.#seek(seconds),
     hover: (seconds) => this.drawFrame(this.#parts.peekFrame, seconds),
-    choose: (rank) => this.choose(rank),
+    choose: (moment) => this.choose(moment),
     view: (span) => this.#emit("view", span),
     drag: (edge, seconds) => this.trim.drag(edge, seconds),
     fix: () => this.trim.fix(),
@@ -42,6 +44,7 @@ class Player extends HTMLElement {
   });
   #transport = new Transport(this.#parts.video, {
     moved: () => this.#showTime(),
+    goOn: () => this.#goOn(),
     perPixel: () => this.#timeline.perPixel,
   });
   trim = new Trim(this, {
@@ -52,6 +55,8 @@ class Player extends HTMLElement {
   });
   #cues = [];
   #heldBack = false;
+  #playingAll = false;
+  #lastMiddle = 0;
   video = this.#parts.video;
 
   constructor() {
@@ -65,13 +70,14 @@ class Player extends HTMLElement {
       },
       seek: (seconds) => this.#seek(seconds),
       zoom: (factor) => this.#timeline.zoom(factor),
-      choose: (rank) => this.choose(rank),
+      chooseNumber: (number) => this.choose(numbered(this.answer)[number - 1]),
     });
   }
 
   /** Starts afresh. With neither `src` nor picture there is only the timeline. */
   load({ src = null, duration = 0, hasPicture = true } = {}) {
     this.#transport.clear();
+    this.#setPlayingAll(false);
     this.#heldBack = false;
     this.#timeline.setDuration(0);
     Object.assign(this, { answer: null, truths: [], cues: [], locate: null, seen: 1, notice: "" });
@@ -100,13 +106,12 @@ class Player extends HTMLElement {
 
   /** Draws the heatmap, the lanes and the moments, and makes the best one the segment. Nothing plays. */
   set answer(answer) {
-    this.show(answer, answer?.found ? answer.moments[0] : null);
+    this.show(answer, bestMatch(answer));
   }
 
   /** An answer together with a segment that need not be its best. */
   show(answer, segment) {
     this.#timeline.answer = answer;
-    this.#parts.frame.classList.toggle("guessing", answer?.found === false);
     this.#showSaidLane();
     this.segment = segment;
   }
@@ -117,6 +122,7 @@ class Player extends HTMLElement {
 
   set segment(span) {
     this.#timeline.segment = span;
+    this.#parts.frame.classList.toggle("guessing", Boolean(span?.guess));
     this.#timeline.draw();
     this.#emit("segment");
   }
@@ -125,6 +131,16 @@ class Player extends HTMLElement {
   set truths(spans) {
     this.#timeline.truths = spans;
     this.#timeline.draw();
+  }
+
+  /** Whether guesses have marks and pins, as matches do. */
+  set showsGuesses(shown) {
+    this.#timeline.showsGuesses = shown;
+    this.#timeline.draw();
+  }
+
+  get playingAll() {
+    return this.#playingAll;
   }
 
   /** Whether the segment has handles. */
@@ -155,10 +171,13 @@ class Player extends HTMLElement {
     this.#parts.notice.textContent = text;
   }
 
-  /** Plays from the span's start, and pauses at its end. If `paused`, it waits at the start. */
-  playSpan(span, { paused = false } = {}) {
+  /** Plays from the span's start, and pauses at its end. If `paused`, it waits at the start.
+   * The timeline zooms in on a short span, unless it is to show the `whole` video. */
+  playSpan(span, { paused = false, whole = false } = {}) {
+    this.#setPlayingAll(false);
     this.#transport.playSpan(span, paused);
-    this.#timeline.reveal(span);
+    if (whole) this.#timeline.zoom(0);
+    else this.#timeline.reveal(span);
   }
 
   /** Moves the end of the span that is playing. */
@@ -166,13 +185,35 @@ class Player extends HTMLElement {
     this.#transport.stopAt(seconds);
   }
 
-  /** Plays the answer's moment of this rank, as if the visitor had picked it. */
-  choose(rank) {
-    const moment = this.answer?.moments[rank];
+  /** Plays one of the answer's moments, as if the visitor had picked it. */
+  choose(moment) {
     if (!moment) return;
-    this.segment = moment;
-    this.playSpan(moment);
-    this.#emit("choose", rank);
+    this.#setPlayingAll(false);
+    this.#goTo(moment);
+    this.#timeline.reveal(moment);
+  }
+
+  /** Plays the next match in order of time, or the one before. It goes round at the ends.
+   * @param {1 | -1} direction */
+  step(direction) {
+    const match =
+      neighbour(this.answer, this.segment, this.video.currentTime, direction) ??
+      matchesOf(this.answer).at(direction > 0 ? 0 : -1);
+    if (match) this.#goTo(match);
+  }
+
+  /** Plays the matches one after another, until the visitor pauses, seeks or picks a moment. */
+  playAll() {
+    const [first] = matchesOf(this.answer);
+    if (!first) return;
+    this.#timeline.zoom(0);
+    this.#goTo(first);
+    this.#setPlayingAll(true);
+  }
+
+  stopPlayingAll() {
+    if (this.#playingAll) this.video.pause();
+    this.#setPlayingAll(false);
   }
 
   /** Draws a thumbnail, soon, on a canvas that is in the document. */
@@ -200,6 +241,7 @@ class Player extends HTMLElement {
       frame.style.setProperty("--aspect", video.videoWidth / video.videoHeight || "");
     });
     on(["loadedmetadata", "error"], () => frame.classList.toggle("unplayable", !video.videoWidth));
+    on(["pause"], () => video.paused && !video.ended && this.#setPlayingAll(false));
     on(["play", "pause", "emptied"], () => {
       frame.classList.toggle("playing", !video.paused);
       play.ariaLabel = play.title = video.paused ? "Play" : "Pause";
@@ -219,7 +261,30 @@ class Player extends HTMLElement {
     }).observe(this);
   }
 
+  /** The timeline keeps its scale, and follows the playhead. */
+  #goTo(moment) {
+    this.segment = moment;
+    this.#lastMiddle = (moment.start + moment.end) / 2;
+    this.#transport.playSpan(moment, false);
+    this.#emit("choose");
+  }
+
+  /** It goes by the middle of what was played: a late timer overshoots, and a later answer may move the edges. */
+  #goOn() {
+    const next = this.#playingAll && neighbour(this.answer, null, this.#lastMiddle, 1);
+    if (next) this.#goTo(next);
+    else this.#setPlayingAll(false);
+    return Boolean(next);
+  }
+
+  #setPlayingAll(playing) {
+    if (playing === this.#playingAll) return;
+    this.#playingAll = playing;
+    this.#emit("playall");
+  }
+
   #seek(seconds) {
+    this.#setPlayingAll(false);
     this.#transport.seek(clamp(seconds, 0, this.#timeline.duration));
     this.#emit("steer");
   }

@@ -13,7 +13,8 @@ export class Transport {
   #stopAt = null;
   #nextTick = 0;
 
-  /** `on` has `moved()`, and `perPixel()`, which gives the timeline's scale in seconds. */
+  /** `on` has `moved()`; `perPixel()`, which gives the timeline's scale in seconds; and `goOn()`, which
+   * at the end of a span may play another, and says whether it has. */
   constructor(video, on) {
     [this.#video, this.#on] = [video, on];
     // Timers are slowed in a hidden tab, and time updates come only a few times a second.
@@ -64,7 +65,7 @@ export class Transport {
 
   #tick() {
     const video = this.#video;
-    if (this.#stopAt !== null && (video.currentTime >= this.#stopAt || video.ended)) {
+    if (this.#stopAt !== null && (video.currentTime >= this.#stopAt || video.ended) && !this.#on.goOn()) {
       video.pause();
       video.currentTime = this.#stopAt + LAST_FRAME - INTO_FRAME;
       this.#stopAt = null;

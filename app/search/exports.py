@@ -14,7 +14,7 @@ from extractors.export.saving import SUFFIXES, save
 from extractors.media.probe import Media
 from extractors.runtime.jobs import Job
 
-MOST_MOMENTS = 100
+MOST_MOMENTS = 2000
 
 
 class Exports:
@@ -33,7 +33,7 @@ class Exports:
         """Replaces the last one. The format is that of `name`, and the news is a secret address."""
         name = one_line(name)
         if PurePath(name).suffix not in SUFFIXES or not 0 < len(moments) <= MOST_MOMENTS:
-            raise InputError(f"Only 1 to {MOST_MOMENTS} moments can be saved, as {' '.join(SUFFIXES)}.")
+            raise InputError(f"Only 1 to {MOST_MOMENTS:,} moments can be saved, as {' '.join(SUFFIXES)}.")
         excerpts = [Excerpt(**moment) for moment in moments]
         # A timeline points at its source. Only the person at this machine is told where a file lies.
         in_place = not gate.public and not self._media.path.is_relative_to(storage.root())

@@ -191,7 +191,10 @@ class SearchTab {
     if (answer) this.#follower.show(answer);
     else this.#player.answer = null;
     this.#player.locate = answer && this.#sources.hasPicture ? (seconds) => session.read("locate", seconds) : null;
-    this.#results.show(!answer ? "empty" : over ? "done" : "improving", answer);
+    this.#results.show(
+      !answer ? "empty" : over ? "done" : answer.check === "pending" ? "checking" : "improving",
+      answer,
+    );
   }
 
   #addSubtitles(file) {

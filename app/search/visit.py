@@ -96,7 +96,7 @@ class Visit:
                         return
         except Exception as error:
             outcome = outcome | {"error": sentence(error), "over": False}
-            if isinstance(error, ModelError) and "answer" in outcome:  # Only speech needs a model so late.
+            if isinstance(error, ModelError) and "answer" in outcome:  # Only speech fails so late.
                 outcome["answer"] = outcome["answer"] | {"final": True, "rough": False, "unheard": True}
         if not outcome.get("over"):
             self._post_unless_replaced(job, outcome | {"over": True})
@@ -116,7 +116,9 @@ class Visit:
         data = answer_data(answer)
         if (pictures := self.video.source.pictures) and pictures.seen():
             is_glanced = pictures.known()[pictures.first_look].all()
-            data["rough"] = not (answer.final or is_glanced or "said" in answer.lanes)
+            data["rough"] = not (
+                answer.final or answer.check == "pending" or is_glanced or "said" in answer.lanes
+            )
             timeline = pictures.timeline
             keyframes = timeline.times[timeline.keyframes]
             for moment in data["moments"]:

@@ -32,6 +32,27 @@ export function make(tag, properties, ...children) {
   return element;
 }
 
+/** Gives `parent` this many children, and keeps those that it has: one may hold the focus, or be under a click. */
+export function reuseChildren(parent, count, makeChild) {
+  while (parent.children.length > count) parent.lastChild.remove();
+  while (parent.children.length < count) parent.append(makeChild());
+  return [...parent.children];
+}
+
+const unseen = new WeakMap();
+const onScreen = new IntersectionObserver((changes) => {
+  for (const { target } of changes.filter(({ isIntersecting }) => isIntersecting)) {
+    onScreen.unobserve(target);
+    unseen.get(target)();
+  }
+});
+
+/** Puts off work until the element is first on the screen. */
+export function whenSeen(element, work) {
+  unseen.set(element, work);
+  onScreen.observe(element);
+}
+
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }

@@ -16,6 +16,28 @@ def final_answer(page):
     return page.locator("#player").evaluate("player => player.answer")
 
 
+def segment(page):
+    return page.locator("#player").evaluate("({ segment }) => segment && [segment.start, segment.end]")
+
+
+def unfold_guesses(scope):
+    """Where there are any."""
+    for summary in scope.locator(".fold:not([open]) summary:visible").all():
+        summary.click()
+
+
+def export_menu(page):
+    page.locator("#all summary").click()
+    return page.locator("#picks").get_by_role("checkbox")
+
+
+def saved(page, button, folder):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path, download.value.url
+
+
 def playhead(scope):
     return scope.locator("#video").evaluate("video => video.currentTime")
 

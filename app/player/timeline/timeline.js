@@ -1,9 +1,11 @@
 // The heatmap, its lanes and the marks on them, over a stretch of time that zooms and pans.
 
-import { make } from "../../widgets/dom.js";
+import { make, reuseChildren } from "../../widgets/dom.js";
 import { clock, spanText } from "../../widgets/text.js";
+import { guessesOf, matchesOf } from "../moments.js";
 import { clamp } from "../time.js";
 import { paintHeat } from "./heat.js";
+import { drawPins } from "./pins.js";
 
 const CLOSEST_VIEW = 4;
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
@@ -15,13 +17,14 @@ export class Timeline {
   answer = null;
   segment = null;
   truths = [];
+  showsGuesses = true;
   /** Seconds. */
   perPixel = 0;
   #time = 0;
   #parts;
   #on;
 
-  /** `on` has `seek(seconds)`, `hover(seconds)`, `choose(rank)`, `view(span)`, and for the segment's edges
+  /** `on` has `seek(seconds)`, `hover(seconds)`, `choose(moment)`, `view(span)`, and for the segment's edges
    * `drag(edge, seconds)`, `fix()` and `step(edge, direction, wholeSecond)`. */
   constructor(parts, on) {
     this.#parts = parts;
@@ -90,8 +93,8 @@ export class Timeline {
       describe(this.#parts.startHandle, this.segment.start, this.duration);
       describe(this.#parts.endHandle, this.segment.end, this.duration);
     }
-    this.#drawPins();
     this.#drawRuler();
+    this.#drawMoments();
     this.showTime(this.#time);
   }
 
@@ -123,21 +126,22 @@ export class Timeline {
     this.#parts.truths.replaceChildren(...marks);
   }
 
-  #drawPins() {
-    const { pins } = this.#parts;
-    const moments = this.answer?.moments ?? [];
-    // Pins are reused, so that one keeps the keyboard's focus through a redraw.
-    while (pins.children.length > moments.length) pins.lastChild.remove();
-    moments.forEach((moment, rank) => {
-      const pin = pins.children[rank] ?? make("button", { onclick: () => this.#on.choose(rank) }, rank + 1);
-      if (!pin.isConnected) pins.append(pin);
-      const middle = (moment.start + moment.end) / 2;
-      pin.hidden = middle < this.view.start || middle > this.view.end;
-      pin.style.left = this.#offset(middle);
-      pin.style.zIndex = moments.length - rank;
-      pin.ariaLabel = `Play ${this.answer.found ? "moment" : "guess"} ${rank + 1}, ${spanText(moment)}`;
-      pin.ariaCurrent = String(moment === this.segment);
-    });
+  #drawMoments() {
+    const { marks, wholeMarks, pins } = this.#parts;
+    const matches = matchesOf(this.answer);
+    const moments = this.showsGuesses ? [...matches, ...guessesOf(this.answer)] : matches;
+    this.#drawMarks(marks, moments, this.view);
+    this.#drawMarks(wholeMarks, matches, { start: 0, end: this.duration });
+    const pixelOf = (seconds) =>
+      seconds < this.view.start || seconds > this.view.end ? null : (seconds - this.view.start) / this.perPixel;
+    drawPins(pins, moments, this.segment, pixelOf, this.#on.choose);
+  }
+
+  #drawMarks(lane, moments, view) {
+    for (const [index, mark] of reuseChildren(lane, moments.length, () => make("i", {})).entries()) {
+      mark.className = moments[index].guess ? "mark guess" : "mark";
+      this.#place(mark, moments[index], view);
+    }
   }
 
   #drawRuler() {

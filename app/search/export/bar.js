@@ -1,8 +1,9 @@
-// The bar under the player: trims the segment, previews it, and saves it or all the moments.
+// The bar under the player: trims the segment, previews it, and saves it or all the matches.
 
-import { loadTemplate, make } from "../../widgets/dom.js";
+import { matchesOf, numbered } from "../../player/moments.js";
+import { loadTemplate, make, reuseChildren } from "../../widgets/dom.js";
 import { closesLikeMenu } from "../../widgets/menu.js";
-import { clock, spanText } from "../../widgets/text.js";
+import { clock, matchCount, preciseClock, spanText } from "../../widgets/text.js";
 import { TextField } from "../../widgets/text-field.js";
 
 const STYLES = ["../../widgets/base.css", "../search.css", "../../widgets/fields.css", "bar.css"];
@@ -44,7 +45,7 @@ export class ExportBar {
   set media(media) {
     this.#media = media;
     this.#parts.gif.hidden = media?.hasPicture === false;
-    this.#parts.bar.style.setProperty("--digits", `${preciseClock(media?.duration ?? 0).length + 1}ch`);
+    this.#parts.bar.style.setProperty("--digits", `${preciseClock(media?.duration ?? 0, 2).length + 1}ch`);
     this.progress = null;
     this.#show();
   }
@@ -65,19 +66,21 @@ export class ExportBar {
     return { start: Math.max(start - padding, 0), end: Math.min(end + padding, this.#media.duration) };
   }
 
-  /** Of an answer that found nothing, only the guess that the visitor has picked. */
-  get #moments() {
-    const { answer, segment } = this.#player;
-    const moments = answer?.found ? answer.moments : [];
+  /** A segment that is none of these moments comes first. */
+  #withSegment(moments) {
+    const { segment } = this.#player;
     return moments.includes(segment) ? moments : [segment, ...moments];
   }
+
+  /** Unless the visitor has said otherwise: every match, and a guess only if it is chosen or trimmed. */
+  #isTicked = (moment) => moment.ticked ?? Boolean(!moment.guess || moment.fixed || moment === this.#player.segment);
 
   #show() {
     const { controls, length, all } = this.#parts;
     const segment = this.#media && this.#player.segment;
     controls.disabled = all.inert = !segment;
     for (const [edge, field] of Object.entries(this.#edges)) {
-      if (segment) field.show(preciseClock(segment[edge]));
+      if (segment) field.show(preciseClock(segment[edge], 2));
       else field.reset("");
     }
     const seconds = segment && this.#padded.end - this.#padded.start;
@@ -86,26 +89,33 @@ export class ExportBar {
     else all.open = false;
   }
 
-  /** Rows are reused, so that a better answer takes neither the keyboard's focus nor a click. */
   #showPicks() {
-    const { all, picks, formats } = this.#parts;
+    const { all, picks, formats, every, everyLabel, everyText } = this.#parts;
     if (!all.open) return;
-    const moments = this.#moments;
-    while (picks.children.length > moments.length) picks.lastChild.remove();
-    moments.forEach((moment, place) => {
-      const row =
-        picks.children[place] ?? make("label", {}, make("input", { type: "checkbox" }), "", make("small", {}));
-      if (!row.isConnected) picks.append(row);
-      const [box, times, sure] = row.childNodes;
-      box.checked = !moment.leftOut;
-      box.onchange = () => {
-        moment.leftOut = !box.checked;
-        this.#showPicks();
-      };
+    const [moments, matches] = [this.#withSegment(numbered(this.#player.answer)), matchesOf(this.#player.answer)];
+    const makeRow = () => make("label", {}, make("input", { type: "checkbox" }), "", make("small", {}));
+    for (const [place, row] of reuseChildren(picks, moments.length, makeRow).entries()) {
+      const [moment, [box, times, sure]] = [moments[place], row.childNodes];
+      box.checked = this.#isTicked(moment);
+      box.onchange = () => this.#tick([moment], box.checked);
       times.textContent = spanText(moment);
-      sure.textContent = moment.confidence === undefined ? "" : `${Math.round(moment.confidence * 100)}%`;
-    });
-    for (const button of formats.children) button.disabled = moments.every(({ leftOut }) => leftOut);
+      sure.textContent = moment.guess
+        ? "guess"
+        : moment.confidence === undefined
+          ? ""
+          : `${Math.round(moment.confidence * 100)}%`;
+    }
+    everyLabel.hidden = matches.length < 2;
+    everyText.textContent = `All ${matchCount(matches.length)}`;
+    every.checked = matches.every(this.#isTicked);
+    every.indeterminate = !every.checked && matches.some(this.#isTicked);
+    every.onchange = () => this.#tick(matches, every.checked);
+    for (const button of formats.children) button.disabled = !moments.some(this.#isTicked);
+  }
+
+  #tick(moments, ticked) {
+    for (const moment of moments) moment.ticked = ticked;
+    this.#showPicks();
   }
 
   #saveSegment(suffix) {
@@ -113,7 +123,7 @@ export class ExportBar {
   }
 
   #saveAll(ending) {
-    const moments = this.#moments.filter(({ leftOut }) => !leftOut);
+    const moments = this.#withSegment(this.#player.answer?.moments ?? []).filter(this.#isTicked);
     this.#parts.all.open = false;
     this.#save(ending === "reel" ? ending + this.#clipSuffix : ending, moments);
   }
@@ -124,12 +134,6 @@ export class ExportBar {
     this.progress = 0;
     this.#on.save(`${[...stem].slice(0, 50).join("")} ${ending}`, excerpts, Number(this.#parts.padding.value));
   }
-}
-
-/** 83.456 is "1:23.46". */
-function preciseClock(seconds) {
-  const hundredths = Math.round(seconds * 100);
-  return `${clock(hundredths / 100)}.${String(hundredths % 100).padStart(2, "0")}`;
 }
 
 /** Null for what is not a time. */

@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 
 from app.page.serving import serving
 from app.server.settings import Settings
+from assets import EXAMPLE_VIDEO
 from scrubless import InputError, Library
+from tests.app.answers import in_library, prepared
 from tests.app.driving import drawn_peak, drawn_span, final_answer
 from tests.videos import photo
 
@@ -76,6 +78,22 @@ def test_index_a_folder_then_search_it_and_watch(finder, library_videos, new_tab
         page.once("dialog", lambda dialog: dialog.accept())
         page.get_by_role("button", name="Forget").click()
         expect(page.locator("#folders li")).to_have_count(0)
+
+
+def test_every_match_is_a_tile_and_guesses_are_folded_away(finder, new_tab, tmp_path, monkeypatch):
+    matches = [(start, start + 0.5) for start in range(14)]
+    answers = {"many": prepared(*matches, top=12), "one": prepared((7, 13), guesses=[(1, 3), (30, 33)])}
+    monkeypatch.setattr(Library, "search", lambda _, query, top: in_library(EXAMPLE_VIDEO, answers[query]))
+    with served(finder, tmp_path / "library") as url:
+        page = new_tab()
+        page.goto(url)
+        for query, heading, tiles in (("many", "14 matches", 14), ("one", "1 match", 1)):
+            search_library(page, query)
+            expect(page.locator("#heading")).to_have_text(heading)
+            expect(page.locator(".tile:visible")).to_have_count(tiles)
+        page.get_by_text("2 guesses").click()
+        expect(page.locator(".tile.guess:visible img")).to_have_count(2)
+        page.close()
 
 
 def test_visitors_search_the_named_library_and_meet_no_path(finder, library_videos, new_tab, tmp_path):

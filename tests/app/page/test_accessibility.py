@@ -7,7 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from app.page.serving import serving
+from grounding.video import Video
 from tests.app import driving as drive
+from tests.app.answers import prepared
 
 AXE = Path(__file__).parents[3] / "node_modules/axe-core/axe.min.js"
 FINDINGS = """async () => {
@@ -65,7 +67,22 @@ def test_the_search_tab(open_page, audit):
         audit(page, f"the menu {menu.get_attribute('id')}")
         page.keyboard.press("Escape")
     assert not drive.search(page, "a dog jumps into the lake")["found"]
+    drive.unfold_guesses(page)
     audit(page, "not found")
+
+
+def test_many_matches(open_page, audit, monkeypatch):
+    answer = prepared(*((start, start + 0.5) for start in range(40)), guesses=[(44, 46)], top=41)
+    monkeypatch.setattr(Video, "stream", lambda *_, **__: [answer])
+    page = open_page()
+    page.get_by_role("button", name="Try the example").click()
+    drive.final_answer(page)
+    drive.unfold_guesses(page)
+    drive.crawl(page)
+    page.get_by_role("button", name="Play all").click()
+    audit(page, "many matches")
+    drive.export_menu(page)
+    audit(page, "the export of many matches")
 
 
 def test_the_library_tab(finder, new_tab, audit, planted_video, tmp_path):

@@ -46,7 +46,7 @@ def test_one_visitors_long_job_neither_blocks_nor_mixes_with_anothers(open_page,
     second.set_input_files("#videoFile", planted_video.path)
     best = drive.search(second, planted_video.query)["moments"][0]
     assert [best["start"], best["end"]] == pytest.approx([planted_video.start, planted_video.end], abs=1)
-    expect(first.locator("#verdict")).to_have_text(re.compile("Best so far|Nothing yet"))
+    expect(first.locator("#verdict")).to_have_text(re.compile("so far|Nothing yet"))
     assert first.locator("#player").evaluate("player => player.answer.query") == "a red wall"
 
     first.get_by_role("button", name="Pause indexing").click()
@@ -88,7 +88,8 @@ def test_a_visitor_cannot_name_a_file_on_the_server(open_page, server, planted_v
 def test_the_search_endpoint_answers_a_client(server, planted_video):
     client = Client(server, verbose=False, analytics_enabled=False)
     answer = client.predict(handle_file(planted_video.path), planted_video.query, top=2, api_name="/search")
-    best, _ = answer["moments"]
+    best = answer["matches"][0]
+    assert answer["moments"][0] == best and len(answer["moments"]) <= 2
     assert [best["start"], best["end"]] == pytest.approx([planted_video.start, planted_video.end], abs=1)
     with pytest.raises(AppError, match="query is empty"):
         client.predict(handle_file(planted_video.path), " ", api_name="/search")

@@ -7,22 +7,12 @@ from playwright.sync_api import expect
 from app.player.data import answer_data
 from app.server.routes import share
 from assets import EXAMPLE_VIDEO
-from grounding.answer import Answer, Heatmap, Moment
 from tests.app import driving as drive
-
-DURATION = 48
-
-
-def heat(duration, start, end):
-    times = np.arange(duration) + 0.5
-    return Heatmap(times.tolist(), np.where((start < times) & (times < end), 0.9, 0.1).tolist())
+from tests.app.answers import DURATION, heat, prepared
 
 
-def answer(start, end, *others, duration=DURATION, final=True, lanes=None):
-    moments = [Moment(*span, 0.5) for span in [(start, end), *others]]
-    return answer_data(
-        Answer("", duration, True, moments, heat(duration, start, end), "GMU", lanes or {}, final)
-    )
+def answer(start, end, *others, **fields):
+    return answer_data(prepared((start, end), *others, **fields))
 
 
 @pytest.fixture
@@ -49,7 +39,7 @@ def give(page, **data):
 
 
 def test_heat_lanes_and_spans_are_drawn_at_their_times_over_the_picture(page):
-    lanes = {"seen": heat(DURATION, 2, 6), "said": heat(DURATION, 40, 44)}
+    lanes = {"seen": heat(DURATION, (2, 6)), "said": heat(DURATION, (40, 44))}
     give(page, answer=answer(12, 18, lanes=lanes), truths=[{"start": 24, "end": 36}])
     for _ in ("in the page", "in full screen"):
         peaks = [drive.drawn_peak(page, canvas) * DURATION for canvas in ("#heat", "#seen", "#said")]
@@ -96,7 +86,7 @@ def test_five_seconds_in_two_hours_can_be_seen_and_clicked(page):
     give(page, answer=answer(5000, 5005, duration=7200))
     assert drive.drawn_peak(page) == pytest.approx(5002 / 7200, abs=0.002)
 
-    page.get_by_label("Play moment 1").click()
+    page.get_by_label("Play match 1").click()
     start, end = drive.drawn_span(page)
     assert end - start > 0.03
     assert start < drive.drawn_peak(page) < end

@@ -13,19 +13,13 @@ from app.search.visit import Visit, VisitEnded, Visits
 from app.server.gate import Gate
 from app.server.settings import Settings
 from assets import EXAMPLE_SUBTITLES, EXAMPLE_VIDEO
-from grounding.answer import Answer, Heatmap, Moment
 from grounding.video import Video
 from scrubless import Library
 from tests.app import driving as drive
+from tests.app.answers import DURATION, prepared
+from tests.app.driving import segment
 from tests.app.holding import Held
 from tests.processes import until
-
-DURATION = 48
-
-
-def answer(*spans, final=True, found=True, query="a cat"):
-    moments = [Moment(*span, 0.5) for span in spans]
-    return Answer(query, DURATION, float(found), moments, Heatmap([DURATION / 2], [0.5]), "GMU", {}, final)
 
 
 @pytest.fixture
@@ -34,11 +28,11 @@ def searching(open_page, monkeypatch):
     finals = queue.Queue()
 
     def stream(*arguments, **options):
-        yield answer((10, 20), (21, 30), (40, 45), final=False)
+        yield prepared((10, 20), (21, 30), (40, 45), final=False)
         yield finals.get()
 
     def finish(*spans, state="visible", **options):
-        finals.put(answer(*spans, **options))
+        finals.put(prepared(*spans, **options))
         page.locator("#results[data-state=done]").wait_for(state=state)
 
     monkeypatch.setattr(Video, "stream", stream)
@@ -46,17 +40,13 @@ def searching(open_page, monkeypatch):
     page.get_by_role("button", name="Try the example").click()
     expect(page.locator(".card")).to_have_count(3)
     yield page, finish
-    finals.put(answer())
-
-
-def segment(page):
-    return page.locator("#player").evaluate("({ segment }) => [segment.start, segment.end]")
+    finals.put(prepared())
 
 
 def test_a_better_answer_leaves_a_time_that_is_being_typed(searching):
     page, finish = searching
     (start := page.get_by_label("Start", exact=True)).fill("0:1")
-    finish((2, 4), found=False)
+    finish(guesses=[(2, 4)])
     expect(start).to_be_focused()
     page.keyboard.type("2\n")
     assert segment(page) == [12, 20]
@@ -66,12 +56,11 @@ def test_a_better_answer_leaves_the_trims_the_choice_and_the_ticks(searching):
     page, finish = searching
     page.get_by_label("Segment start").press("Shift+ArrowLeft")
     page.locator(".card").nth(1).click()
-    page.get_by_text("All moments").click()
-    (last := page.get_by_role("checkbox").last).uncheck()
+    (last := (boxes := drive.export_menu(page)).last).uncheck()
     finish((11, 22), (22, 31), (41, 46))
     assert segment(page) == [22, 31]
     assert page.locator(".card .times").all_inner_texts() == ["0:09 – 0:20", "0:22 – 0:31", "0:41 – 0:46"]
-    assert [box.is_checked() for box in page.get_by_role("checkbox").all()] == [True, True, False]
+    assert [box.is_checked() for box in boxes.all()] == [True, True, False]
     expect(last).to_be_focused()
 
 
@@ -92,12 +81,12 @@ def test_a_better_answer_loses_neither_a_step_nor_a_click(searching):
     step.wait()
     page.locator(".card .thumbnail").nth(2).hover()
     page.mouse.down()
-    finish((11, 21), (25, 30), (2, 4))
+    finish((11, 21), (25, 30), (32, 34))
     step.release()
     start, end = segment(page)
     assert start == 10 and 20 < end < 20.2
     page.mouse.up()
-    assert segment(page) == [2, 4]
+    assert segment(page) == [32, 34]
 
 
 @pytest.mark.parametrize("found", [True, False])
@@ -106,7 +95,7 @@ def test_an_answer_on_a_tab_that_was_left_plays_only_on_return(searching, found)
     page.get_by_role("tab", name="Library").click()
     drive.wait_for_pause(page)
     drive.crawl(page)
-    finish((30, 47), found=found, state="attached")
+    finish(*found * [(30, 47)], guesses=[(1, 3)], state="attached")
     drive.wait_for_picture(page)
     page.wait_for_timeout(500)
     assert drive.is_paused(page)
@@ -157,7 +146,7 @@ def test_a_replaced_search_does_not_hide_the_next_ones_answer(finder, monkeypatc
         return answer_data(one)
 
     monkeypatch.setattr(visit_module, "answer_data", slow_for_the_first)
-    monkeypatch.setattr(Video, "stream", lambda video, query, model: [answer((1, 2), query=query)])
+    monkeypatch.setattr(Video, "stream", lambda video, query, model: [prepared((1, 2), query=query)])
     visit, gate = Visit(finder.open(EXAMPLE_VIDEO, subtitles=EXAMPLE_SUBTITLES)), Gate(Settings())
     visit.search(gate, 1, "first", "auto")
     first = describing.get(timeout=180)
@@ -199,6 +188,8 @@ def test_the_library_keeps_to_the_visitors_latest_wish(
 
         page.get_by_label("Search all the videos").fill("a dog jumps into the lake")
         page.keyboard.press("Enter")
+        page.locator("#finds[data-state=done]").wait_for()
+        drive.unfold_guesses(page)
         first_click = Held(page, "offer")
         page.locator(".tile", has_text="cat.mp4").first.click()
         first_click.wait()

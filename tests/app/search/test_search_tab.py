@@ -73,12 +73,12 @@ def test_what_is_not_there_is_only_guessed_at_under_a_cold_heatmap(open_page):
     upload_example(page)
     drive.search(page, "a rocket on the launch pad")
     hot = drive.drawn_heat(page).max()
-    red, _, blue = drive.mean_colour(page.locator(".card canvas").first)
+    red, _, blue = drive.mean_colour(page.locator(".card[aria-current=true] canvas"))
     assert blue > red + 20  # The card shows the dusk sky.
 
     assert not drive.search(page, "a dog jumps into the lake")["found"]
     expect(page.locator("#verdict")).to_have_text("Not found in this video")
-    expect(page.locator("#detail")).to_contain_text("Nearest guesses")
+    expect(page.locator("#guesses")).to_contain_text("nearest guess")
     expect(page.locator("#segment")).to_be_hidden()
     assert drive.is_paused(page)
     assert drive.drawn_heat(page).max() < 0.45 < hot
@@ -111,7 +111,7 @@ def test_a_picture_or_the_paused_frame_is_a_query_and_the_menu_picks_the_model(o
     page.mouse.click(*drive.point_on_timeline(page, 8 / DURATION))
     drive.wait_for_picture(page)
     page.get_by_label("Search by this frame").click()
-    expect(page.locator("#verdict")).to_have_text(re.compile("Found at 0:0[678]"))
+    expect(page.locator(".card[aria-current=true] .times")).to_have_text(re.compile("^0:0[678]"))
 
     page.get_by_role("switch", name="Where in the frame").click()
     expect(page.locator("#grid")).to_be_visible()

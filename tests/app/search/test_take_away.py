@@ -14,6 +14,8 @@ from extractors.media.probe import probe
 from extractors.text.speech.whisper import Whisper
 from grounding.video import Video
 from tests.app import driving as drive
+from tests.app.answers import prepared
+from tests.app.driving import saved
 from tests.clock_videos import beeps, read_clock, shown, write_bilingual, write_clock_video
 from tests.processes import until
 
@@ -31,17 +33,11 @@ def assert_on_screen(page, seconds):
     until(lambda: read_clock(np.reshape(video.evaluate(ON_SCREEN), (24, 32, 4))) == seconds)
 
 
-def saved(page, button, folder):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=button).click()
-    download.value.save_as(path := folder / download.value.suggested_filename)
-    return path, download.value.url
-
-
 def open_clock_video(page, path):
     """Nothing can be found in bars, so it takes the first guess."""
     page.set_input_files("#videoFile", path)
     drive.search(page, "black and white bars")
+    drive.unfold_guesses(page)
     page.locator(".card").first.click()
 
 
@@ -78,20 +74,20 @@ def test_the_frames_at_the_handles_are_the_clips_first_and_last(open_page, tmp_p
     until(lambda: page.request.get(url).status == 404)
 
 
-def test_all_moments_are_saved_as_trimmed_and_go_with_the_visit(open_page, tmp_path):
+def test_the_matches_are_saved_as_trimmed_and_go_with_the_visit(open_page, tmp_path, monkeypatch):
+    monkeypatch.setattr(Video, "stream", lambda *_, **__: [prepared((7, 13), (20, 22), (30, 33))])
     page = open_page()
     page.get_by_role("button", name="Try the example").click()
-    moments = drive.final_answer(page)["moments"]
+    drive.final_answer(page)
     drive.drag_handle(page, page.get_by_label("Segment end"), 10 / 48)
     expect(page.locator(".card").first).to_contain_text("– 0:10")
 
-    page.get_by_text("All moments").click()
-    page.get_by_role("checkbox").last.uncheck()
+    drive.export_menu(page).last.uncheck()
     table, _ = saved(page, "CSV", tmp_path)
     ends = [float(row["end"]) for row in csv.DictReader(table.read_text("utf-8-sig").splitlines())]
-    assert ends == pytest.approx([10, *[moment["end"] for moment in moments[1:-1]]], abs=0.1)
+    assert ends == pytest.approx([10, 22], abs=0.1)
 
-    page.get_by_text("All moments").click()
+    drive.export_menu(page)
     timeline, url = saved(page, "Final Cut XML", tmp_path)
     assert "<pathurl>" in timeline.read_text()
     assert page.request.get(url).ok
@@ -119,6 +115,7 @@ def test_the_chosen_tracks_are_shown_played_and_saved(open_page, tmp_path):
 
     drive.search(page, "bonjour")
     assert re.search(r"00:00:01,0\d\d --> .*\nBonjour", saved(page, "Transcript", tmp_path)[0].read_text())
+    drive.unfold_guesses(page)
     page.locator(".card").first.click()
     set_edges(page, start="0", end="4")
     assert beeps(probe(saved(page, "Download the clip", tmp_path)[0])) == pytest.approx([3], abs=0.05)
