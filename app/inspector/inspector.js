@@ -1,6 +1,6 @@
 // The Inspect tab: chooses the set and the evaluations, and moves between the overview and one case.
 import { download } from "../widgets/files.js";
-import "../widgets/error.js";
+import "../widgets/error/error.js";
 import { newSecret, onTheme, onTurnedTo } from "../bridge/bridge.js";
 import { nextNews } from "../bridge/news.js";
 import { loadTemplate, make } from "../widgets/dom.js";

@@ -2,8 +2,8 @@
 
 import { turnTo } from "../bridge/bridge.js";
 import { onDropped } from "../widgets/files.js";
-import { QueryField } from "../widgets/query.js";
-import "../widgets/error.js";
+import { QueryField } from "../widgets/query/query.js";
+import "../widgets/error/error.js";
 import { upload } from "../server/upload.js";
 import { loadTemplate, make } from "../widgets/dom.js";
 import { Grid } from "./grid.js";
@@ -12,7 +12,7 @@ import { Shelf } from "./shelf.js";
 const styles = [
   "../widgets/base.css",
   "../search/search.css",
-  "../widgets/query.css",
+  "../widgets/query/query.css",
   "../search/results/results.css",
   "library.css",
 ];

@@ -1,11 +1,11 @@
 // The Search tab: connects the visitor's actions, the session and the player.
-import "../widgets/error.js";
+import "../widgets/error/error.js";
 import "../player/player.js";
 import { onTurnedTo, turnTo } from "../bridge/bridge.js";
 import { Sources } from "../player/sources.js";
 import { loadTemplate, make } from "../widgets/dom.js";
 import { download, onDropped, onPicked, sortFiles } from "../widgets/files.js";
-import { QueryField, showModels } from "../widgets/query.js";
+import { QueryField, showModels } from "../widgets/query/query.js";
 import { ExportBar } from "./export/bar.js";
 import { newsListeners } from "./listeners.js";
 import { Follower } from "./results/follower.js";
@@ -17,7 +17,7 @@ import { Tracks } from "./tracks.js";
 const STYLES = [
   "../widgets/base.css",
   "search.css",
-  "../widgets/query.css",
+  "../widgets/query/query.css",
   "../widgets/fields.css",
   "results/results.css",
 ];

@@ -1,5 +1,5 @@
 // One case: the player with the true and the predicted segment, and under it what the model computed.
-import { showModels } from "../../widgets/query.js";
+import { showModels } from "../../widgets/query/query.js";
 import "../../player/player.js";
 import { loadTemplate } from "../../widgets/dom.js";
 import { turns } from "../../widgets/turns.js";
@@ -14,7 +14,7 @@ const fill = await loadTemplate(
   "case.html",
   "../../widgets/base.css",
   "../../search/search.css",
-  "../../widgets/query.css",
+  "../../widgets/query/query.css",
   "../drawing/cards.css",
   "case.css",
 );

@@ -1,6 +1,6 @@
 // The field that takes a query, {text} or {picture}, and the menu of models beside it. query.css styles both.
-import { fillIn, loadText, make } from "./dom.js";
-import { onPicked } from "./files.js";
+import { fillIn, loadText, make } from "../dom.js";
+import { onPicked } from "../files.js";
 
 const markup = await loadText(import.meta.url, "query.html");
 

@@ -1,7 +1,7 @@
 // `<scrubless-error>`: one sentence about what went wrong. Set `message` to show it, or to null.
-import { loadTemplate } from "./dom.js";
+import { loadTemplate } from "../dom.js";
 
-const fill = await loadTemplate(import.meta.url, "error.html", "base.css", "error.css");
+const fill = await loadTemplate(import.meta.url, "error.html", "../base.css", "error.css");
 
 class ErrorBanner extends HTMLElement {
   #parts = fill(this);
