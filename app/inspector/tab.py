@@ -160,11 +160,13 @@ class InspectorTab:
         visit.webm = webm
         visit.prepare_playback(transcode=True)
 
-    def save(self, session: str, vid: str, text: str, span: list[float] | None) -> Json:
+    def save(self, session: str, vid: str, text: str, spans: list[list[float]] | None) -> Json:
         case = self.desk(session).case
         if vid != case.label.vid:
             raise InputError("Another video has been opened since: open this case again, then save it.")
-        saved = case.save(text, (float(span[0]), float(span[1])) if span else None)
+        saved = case.save(
+            text, None if spans is None else [(float(start), float(end)) for start, end in spans]
+        )
         return {"saved": saved, "path": str(case.corrections.path) if self.local else None}
 
     def _visit(self, session: str) -> Visit:

@@ -57,7 +57,7 @@ class OpenCase:
             raise InputError("The search was stopped: run it again.") from None
         answer, saved = explanation.answer, self._saved(text)
         own = self._is_own(" ".join(text.split()))
-        label = self.label if own else replace(self.label, windows=saved or (), labelled=bool(saved))
+        label = self.label if own else replace(self.label, windows=saved or (), labelled=saved is not None)
         return explanation_data(explanation, label.windows) | {
             "outcome": vars(outcome_of(prediction_of(answer, label), label)) if label.labelled else None,
             "duration": answer.duration,
@@ -68,31 +68,33 @@ class OpenCase:
     def locate(self, text: str, seconds: float) -> list[list[float]]:
         return self._video().locate(self._query(text), seconds).tolist()
 
-    def save(self, text: str, span: Window | None) -> tuple[Window, ...] | None:
-        """Labels this span with this sentence, or with no span takes that back. Gives what is now saved."""
+    def save(self, text: str, spans: list[Window] | None) -> tuple[Window, ...] | None:
+        """Labels the sentence with one span, or with none as absent. None takes the label back.
+
+        Gives what is now saved.
+        """
         query = Query.parse(text).text
         qid = self._qid(query)
-        if span is None:
+        if spans is None:
             self.corrections.put(str(qid), None)
             return None
+        windows = self._windows_with(query, spans[0]) if spans else ()
+        # A type such as "absent" or "once" holds only while the thing stays absent, or present.
+        same = self._is_own(query) and bool(windows) == bool(self.label.windows)
+        kind = self.label.type if same else None if windows else "absent"
+        self.corrections.put(str(qid), Label(qid, query, self.label.vid, self.duration, windows, kind))
+        return windows
+
+    def _windows_with(self, query: str, span: Window) -> tuple[Window, ...]:
+        """Of several true moments, only the nearest is moved."""
         start, end = round(max(span[0], 0), 3), round(min(span[1], self.duration or math.inf), 3)
         if not 0 <= start < end < math.inf:
             raise InputError("The segment is empty or outside the video: drag its handles, then save it.")
         windows = [(start, end)]
         if self._is_own(query) and self.label.windows:
-            # Of several true moments, only the nearest is moved.
             known = self._saved(query) or self.label.windows
             windows += [window for window in known if window != nearest(known, (start, end))]
-        label = Label(
-            qid,
-            query,
-            self.label.vid,
-            self.duration,
-            tuple(sorted(windows)),
-            self.label.type if self.label.windows else None,  # With a moment, it is no longer "absent".
-        )
-        self.corrections.put(str(qid), label)
-        return label.windows
+        return tuple(sorted(windows))
 
     def _is_own(self, query: str) -> bool:
         """Whether the set's label is about this sentence."""

@@ -1,4 +1,4 @@
-// Saves the player's segment as a label for the query that was last run.
+// Saves the player's segment as a label for the query that was last run, or labels that query as absent.
 import { download } from "../../widgets/files.js";
 import { preciseSpan, spanList } from "../drawing/marks.js";
 
@@ -16,13 +16,14 @@ export class Correction {
 
   constructor(parts, call, fail) {
     [this.#parts, this.#call, this.#fail] = [parts, call, fail];
-    const { player, save, unsave, labels } = parts;
+    const { player, save, absent, unsave, labels } = parts;
     player.addEventListener("edit", ({ detail }) => {
       this.dragged = detail;
       this.showSegment();
     });
     player.addEventListener("choose", () => this.showSegment());
-    save.onclick = () => this.#save([player.segment.start, player.segment.end]);
+    save.onclick = () => this.#save([[player.segment.start, player.segment.end]]);
+    absent.onclick = () => this.#save([]);
     unsave.onclick = () => this.#save(null);
     labels.onclick = () => this.download("case").catch(fail);
     addEventListener("beforeunload", (event) => this.atRisk && event.preventDefault());
@@ -51,10 +52,10 @@ export class Correction {
     this.atRisk = false;
   }
 
-  async #save(span) {
+  async #save(spans) {
     const [vid, text] = [this.#vid, this.#text];
     try {
-      const { saved, path } = await this.#call("save", vid, text, span);
+      const { saved, path } = await this.#call("save", vid, text, spans);
       this.atRisk = !this.#local;
       if (vid === this.#vid && text === this.#text) this.#showSaved(saved, path);
     } catch (error) {
@@ -70,7 +71,7 @@ export class Correction {
         : "."
       : ". Download it before you leave: this server keeps labels for some hours at most.";
     savedText.textContent = saved
-      ? `Saved ${spanList(saved)}${where}`
+      ? `Saved ${spanList(saved) || "as absent"}${where}`
       : "Drag the white segment's handles to the right place, and save it as a label.";
     unsave.hidden = labels.hidden = !saved;
   }

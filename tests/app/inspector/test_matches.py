@@ -140,3 +140,18 @@ def test_a_models_cases_draw_every_window_and_an_absent_label_can_be_corrected(o
     case.get_by_role("textbox", name="The query").fill("a rocket on the launch pad")
     page.keyboard.press("Enter")
     expect(case.locator("#verdict h3")).to_have_text("Found")
+
+
+def test_a_label_can_be_corrected_to_absent(open_inspector, tmp_path, label_folder):
+    labels, planted, _ = write_planted(tmp_path, ["two of three"])
+    page = open_inspector({"labels": labels, "predictions": planted})
+    case = open_case(page, "two of three")
+    case.get_by_role("button", name="Save as absent").click()
+    expect(case.locator("#savedText")).to_contain_text("Saved as absent")
+    ((saved,),) = [read_labels(path)[0] for path in label_folder.glob("*.jsonl")]
+    assert (saved.qid, saved.windows, saved.type, saved.labelled) == (0, (), "absent", True)
+
+    page.keyboard.press("Escape")
+    open_case(page, "two of three").get_by_role("button", name="Undo").click()
+    expect(case.locator("#savedText")).to_contain_text("Drag")
+    assert [path.read_text() for path in label_folder.glob("*.jsonl")] == [""]

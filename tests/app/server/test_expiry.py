@@ -39,7 +39,7 @@ def test_an_upload_expires_with_its_features_copies_and_labels(
         copy = visitor.playback_url()
         inspect("sit", "key")
         inspect("openSearch", video.name)
-        inspect("save", video.name, "an astronaut", [3, 7])
+        inspect("save", video.name, "an astronaut", [[3, 7]])
         assert {".mkv", ".srt", ".npz", ".mp4", ".jsonl"} <= {
             path.suffix for path in files_in(storage.root())
         }
