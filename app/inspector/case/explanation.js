@@ -14,6 +14,7 @@ const MARKERS = {
   predicted: { symbol: "square-open", size: 14, color: "#fff", line: { width: 2 } },
 };
 const MAP_TITLES = {
+  overlap: "Predicted overlap",
   moment: "Moment level",
   clip: "Clip level",
   fusion: "Fused",
@@ -29,7 +30,9 @@ export function curvesFigure({ edges, curves }, marks, view) {
   const lines = Object.entries(curves).map(([name, y]) => {
     const [part, branch] = name.split(" ").reverse();
     const x = { start: edges.slice(0, -1), end: edges.slice(1) }[part];
-    return { name, y, part, x: x ?? y.map((_, i) => (edges[i] + edges[i + 1]) / 2), row: branch ?? (x ? last : name) };
+    if (x) return { name, part, x, y, row: branch ?? last, shape: "linear" };
+    // Any other value holds over its whole cell, and cells differ in length.
+    return { name, part, x: edges, y: [...y, y.at(-1)], row: branch ?? name, shape: "hv" };
   });
   const rows = [...new Set(lines.map(({ row }) => row))].sort((a, b) => Number(a === "blend") - Number(b === "blend"));
   const axis = (row) => `y${rows.indexOf(row) ? rows.indexOf(row) + 1 : ""}`;
@@ -58,13 +61,13 @@ export function curvesFigure({ edges, curves }, marks, view) {
     showarrow: false,
   });
   const build = (colour) => ({
-    data: lines.map(({ name, x, y, part, row }) => ({
+    data: lines.map(({ name, x, y, part, row, shape }) => ({
       name,
       x,
       y,
       yaxis: axis(row),
       mode: "lines",
-      line: { color: colour(part) || colour("text"), width: 1.8 },
+      line: { color: colour(part) || colour("text"), width: 1.8, shape },
       hovertemplate: `${name} %{y:.3g} at %{x:.1f} s<extra></extra>`,
     })),
     layout: {

@@ -39,7 +39,7 @@ def assert_drawn(case, explanation):
     curves = {trace["name"]: trace["y"] for trace in traces(case, "curves")}
     assert curves.keys() == explanation.curves.keys()
     for name, values in explanation.curves.items():
-        assert curves[name] == pytest.approx(values, rel=1e-3, abs=1e-6)
+        assert curves[name][: len(values)] == pytest.approx(values, rel=1e-3, abs=1e-6)
     for name, values in explanation.maps.items():
         heat = traces(case, name)[0]
         assert heat["x"] == heat["y"] == pytest.approx(explanation.edges)
