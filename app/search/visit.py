@@ -96,8 +96,10 @@ class Visit:
                         return
         except Exception as error:
             outcome = outcome | {"error": sentence(error), "over": False}
-            if isinstance(error, ModelError) and "answer" in outcome:  # Only speech fails so late.
-                outcome["answer"] = outcome["answer"] | {"final": True, "rough": False, "unheard": True}
+            early = outcome.get("answer")
+            # Once the picture has given an answer, only speech or the second look can lack its model.
+            if isinstance(error, ModelError) and early and early["check"] != "pending":
+                outcome["answer"] = early | {"final": True, "rough": False, "unheard": True}
         if not outcome.get("over"):
             self._post_unless_replaced(job, outcome | {"over": True})
 
@@ -111,14 +113,13 @@ class Visit:
     def _describe(self, answer: Answer) -> dict[str, Any]:
         """Names the keyframe nearest each moment's middle, which a browser draws at little cost.
 
-        A `rough` answer is from part of the glance alone. Playing it would slow the search by a quarter.
+        A `rough` answer is from some of the pictures alone. Playing it would slow the search.
         """
         data = answer_data(answer)
-        if (pictures := self.video.source.pictures) and pictures.seen():
-            is_glanced = pictures.known()[pictures.first_look].all()
-            data["rough"] = not (
-                answer.final or answer.check == "pending" or is_glanced or "said" in answer.lanes
-            )
+        pictures = self.video.source.pictures
+        is_whole = answer.final or answer.check == "pending" or not pictures or pictures.seen() == 1
+        data["rough"] = not (is_whole or "said" in answer.lanes)
+        if pictures and pictures.seen():
             timeline = pictures.timeline
             keyframes = timeline.times[timeline.keyframes]
             for moment in data["moments"]:
