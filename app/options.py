@@ -35,7 +35,9 @@ def add_speech_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_check_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--no-check", action="store_true", help="take no second look at the best candidates")
+    parser.add_argument(
+        "--no-check", action="store_true", help="take no second look, whose model is a 2 GB download"
+    )
 
 
 def add_library_option(parser: argparse.ArgumentParser) -> None:

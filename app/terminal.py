@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from app.phrases import cut_off_notice
+from extractors.environment import number
 from extractors.errors import InputError
 from extractors.progress import Progress
 
@@ -22,9 +23,9 @@ def make_finder(args: argparse.Namespace, progress: Progress | None = None) -> F
     from grounding.finder import Finder
 
     progress = progress or terminal_progress()
-    return Finder(
-        args.model, device=args.device, speech=not args.no_speech, check=not args.no_check, progress=progress
-    )
+    check = not (args.no_check or number("SCRUBLESS_NO_CHECK", 0))  # A Space has no command line.
+    model, speech = getattr(args, "model", "auto"), not getattr(args, "no_speech", False)
+    return Finder(model, device=args.device, speech=speech, check=check, progress=progress)
 
 
 def terminal_progress() -> Progress:

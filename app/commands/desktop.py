@@ -7,7 +7,9 @@ from pathlib import Path
 
 from app.commands.serve import started
 from app.options import add_finder_options, add_library_option
+from app.search.preparation import Preparation
 from app.server.settings import Settings
+from app.terminal import terminal_progress
 from extractors.errors import InputError
 
 
@@ -23,5 +25,6 @@ def run(args: argparse.Namespace) -> None:
 
     from app.desktop.window import show
 
-    show(partial(started, args, Settings()), args.video and args.video.absolute())
+    preparation = Preparation(also=terminal_progress())
+    show(partial(started, args, Settings(), preparation), args.video and args.video.absolute())
     os._exit(0)  # Python would wait for pywebview's threads, which wait for the window that has gone.

@@ -4,9 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from app.options import add_device_option, add_library_option, add_ray_option, add_speech_option
+from app.options import (
+    add_check_option,
+    add_device_option,
+    add_library_option,
+    add_ray_option,
+    add_speech_option,
+)
 from app.phrases import cut_off_notice
-from app.terminal import terminal_progress
+from app.terminal import make_finder
 from extractors.errors import InputError
 
 
@@ -17,16 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_library_option(parser)
     parser.add_argument("--forget", action="store_true", help="take the folders out of the library instead")
     add_speech_option(parser)
+    add_check_option(parser)
     add_device_option(parser)
     add_ray_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from grounding.finder import Finder
     from grounding.library.library import Library
 
-    finder = Finder(device=args.device, speech=not args.no_speech, progress=terminal_progress())
-    library = Library(args.library, finder)
+    library = Library(args.library, make_finder(args))
     if args.forget:
         print(f"{library.path}: {sum(map(library.forget, args.folders)):,} forgotten.")
         return

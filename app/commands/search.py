@@ -16,7 +16,7 @@ from app.options import (
     add_query_options,
 )
 from app.phrases import span_text
-from app.terminal import checked_queries, terminal_progress
+from app.terminal import checked_queries, make_finder
 
 if TYPE_CHECKING:
     from grounding.library.ranking import LibraryAnswer, LibraryMoment
@@ -31,12 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from grounding.finder import Finder
     from grounding.library.library import Library
 
     queries = checked_queries(args)
-    finder = Finder(args.model, device=args.device, check=not args.no_check, progress=terminal_progress())
-    library = Library(args.library, finder)
+    library = Library(args.library, make_finder(args))
     for query in queries:
         answer = library.search(query, top=args.top)
         print(json.dumps(asdict(answer), default=str) if args.json else describe(answer), flush=True)

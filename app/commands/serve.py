@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import signal
 import sys
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.options import add_finder_options, add_library_option
+from app.search.preparation import Preparation
 from app.server.settings import PASSWORD_VARIABLE, PRIVATE_LIMITS, Limits, Settings, option, variable
 from app.terminal import make_finder, terminal_progress
 from extractors.errors import InputError, ScrublessError
@@ -66,7 +68,10 @@ def read_password(path: Path) -> str:
 
 
 def run(args: argparse.Namespace, inspection: Inspection | None = None) -> None:
-    with started(args, read_settings(args), inspection) as url:
+    from app.server import storage
+
+    preparation = Preparation(also=terminal_progress())
+    with started(args, read_settings(args), preparation, inspection) as url:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Uploads are deleted on the way out.
         with suppress(KeyboardInterrupt):
             print(f"Scrubless is at {url} (Ctrl+C stops it)", flush=True)
@@ -74,18 +79,22 @@ def run(args: argparse.Namespace, inspection: Inspection | None = None) -> None:
                 webbrowser.open(url)
             while True:
                 time.sleep(1)
+    if preparation.latest:  # A download cannot be stopped, and Python would wait for it.
+        storage.remove()
+        os._exit(0)
 
 
 @contextmanager
 def started(
-    args: argparse.Namespace, settings: Settings, inspection: Inspection | None = None
+    args: argparse.Namespace,
+    settings: Settings,
+    preparation: Preparation,
+    inspection: Inspection | None = None,
 ) -> Iterator[str]:
     """The page's address, for a browser or for the desktop window."""
     from app.page.serving import serving
-    from app.search.preparation import Preparation
     from extractors.runtime.jobs import Job
 
-    preparation = Preparation(also=terminal_progress())
     finder = make_finder(args, preparation)
     with serving(
         finder,

@@ -3,9 +3,10 @@ import { download } from "../widgets/files.js";
 import "../widgets/error/error.js";
 import { newSecret, onTheme, onTurnedTo } from "../bridge/bridge.js";
 import { nextNews } from "../bridge/news.js";
+import { preparingText } from "../search/status.js";
 import { loadTemplate, make } from "../widgets/dom.js";
 import { pressByKeys } from "../widgets/keys.js";
-import { percent } from "../widgets/text.js";
+import { counted } from "../widgets/text.js";
 import { CaseView } from "./case/case.js";
 import { Dialog } from "./dialog.js";
 import { count } from "./overview/charts.js";
@@ -120,7 +121,7 @@ class Inspector {
         const { name, done, error } = state.evaluations[place];
         if (error) return this.#drop(place, new Error(error));
         this.#parts.cancel.onclick = () => this.#drop(place, null);
-        const preparing = state.preparing && `${state.preparing.task}: ${percent(state.preparing.fraction)}`;
+        const preparing = state.preparing && preparingText(state.preparing);
         this.#showTask(
           preparing || `Evaluating ${name}: ${count(Math.round(done * state.queries))} of ${count(state.queries)}`,
           done,
@@ -150,11 +151,10 @@ class Inspector {
 
   #showState(state) {
     const { setName, setSize, addEvaluation, openSet, report, predictions } = this.#parts;
-    const plural = (total, one, many) => `${count(total)} ${total === 1 ? one : many}`;
     this.#state = state;
     this.#chosen ??= state.evaluations.slice(0, 2).map((_, place) => place);
     setName.textContent = state.set;
-    setSize.textContent = `${plural(state.queries, "query", "queries")} about ${plural(state.videos, "video", "videos")}`;
+    setSize.textContent = `${counted(state.queries, "query", "queries")} about ${counted(state.videos, "video")}`;
     this.#showEvaluations(state.evaluations.map(({ name }) => name));
     addEvaluation.disabled = openSet.disabled = false;
     report.disabled = predictions.disabled = !state.evaluations.length;

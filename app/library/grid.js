@@ -1,5 +1,5 @@
 // The library's moments as a grid of thumbnails.
-import { make, whenSeen } from "../widgets/dom.js";
+import { make, setText, whenSeen } from "../widgets/dom.js";
 import { counted, guessCount, matchCount, spanText, sureness } from "../widgets/text.js";
 import { turns } from "../widgets/turns.js";
 
@@ -26,8 +26,8 @@ export class Grid {
     this.#say("empty");
   }
 
-  wait() {
-    this.#say("searching", "Searching…");
+  wait(note = "") {
+    this.#say("searching", "Searching…", note);
   }
 
   /** Thumbnails arrive as their tiles come onto the screen, until `signal` aborts. */
@@ -51,8 +51,8 @@ export class Grid {
 
   #say(state, heading = "", note = "") {
     this.#parts.finds.dataset.state = state;
-    this.#parts.heading.textContent = heading;
-    this.#parts.note.textContent = note;
+    setText(this.#parts.heading, heading);
+    setText(this.#parts.note, note);
   }
 
   #tile(moment, rank, query, signal) {

@@ -4,6 +4,7 @@ import { turnTo } from "../bridge/bridge.js";
 import { onDropped } from "../widgets/files.js";
 import { QueryField } from "../widgets/query/query.js";
 import "../widgets/error/error.js";
+import { whilePreparing } from "../search/status.js";
 import { upload } from "../server/upload.js";
 import { loadTemplate, make } from "../widgets/dom.js";
 import { Grid } from "./grid.js";
@@ -57,7 +58,10 @@ class LibraryTab {
       this.#field.show(query);
       this.#grid.wait();
       const wanted = query.picture ? { picture: query.picture.token ?? (await upload(query.picture, signal)) } : query;
-      const answer = await this.#call("search", wanted);
+      const answer = await whilePreparing(
+        this.#call("search", wanted),
+        (note) => signal.aborted || this.#grid.wait(note),
+      );
       if (!signal.aborted) this.#grid.show(answer, query, signal, this.#shelf.busy);
     } catch (error) {
       if (signal.aborted) return;

@@ -1,5 +1,6 @@
 """A running page, and Chromium to visit it."""
 
+import copy
 import os
 import shutil
 from contextlib import contextmanager
@@ -13,6 +14,21 @@ from app.page.serving import serving
 from app.server.settings import PRIVATE_LIMITS, Settings
 
 PATIENCE_MS = 120_000  # A search may have to download a speech model.
+
+
+@pytest.fixture(scope="session")
+def finder(finder):
+    """Takes no second look, which is slow. The page's part in one is tested with prepared answers."""
+    unchecking = copy.copy(finder)
+    unchecking.check = False
+    return unchecking
+
+
+@pytest.fixture(scope="module", autouse=True)
+def commands_do_not_check():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCRUBLESS_NO_CHECK", "1")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,10 @@
 """Runs every Python example of the README and the docs as it stands, among files of the names it uses."""
 
+import copy
 import re
 import shutil
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from PIL import Image
 from app.page.serving import serving
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import to_srt
+from scrubless import Finder
 from tests.videos import photo, write_video
 
 ROOT = Path(__file__).parents[2]
@@ -48,6 +51,10 @@ def test_an_example_runs(name, files, finder, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", HF_HOME)
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(home))
+
+    monkeypatch.setattr("scrubless.Finder", partial(Finder, check=False))  # The second look is slow.
+    finder = copy.copy(finder)
+    finder.check = False
 
     printed = []
     with serving(finder) if ADDRESS.search(code) else nullcontext("") as url:

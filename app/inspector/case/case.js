@@ -1,7 +1,8 @@
 // One case: the player with the true and the predicted segment, and under it what the model computed.
 import { showModels } from "../../widgets/query/query.js";
 import "../../player/player.js";
-import { loadTemplate } from "../../widgets/dom.js";
+import { whilePreparing } from "../../search/status.js";
+import { loadTemplate, setText } from "../../widgets/dom.js";
 import { turns } from "../../widgets/turns.js";
 import { marksOf } from "../drawing/marks.js";
 import { Correction } from "./correction.js";
@@ -18,6 +19,8 @@ const fill = await loadTemplate(
   "../drawing/cards.css",
   "case.css",
 );
+
+const ASKING = "Asking the model…";
 
 export class CaseView {
   correction;
@@ -94,7 +97,7 @@ export class CaseView {
     this.#fail(null);
     this.#meanwhile = {};
     this.#parts.stage.dataset.state = "working";
-    this.#parts.working.textContent = "Asking the model…";
+    this.#parts.working.textContent = ASKING;
     return ++this.#ticket;
   }
 
@@ -126,7 +129,10 @@ export class CaseView {
     const { query, form } = this.#parts;
     const text = query.value;
     try {
-      const explanation = await this.#call("explain", text, form.elements.model.value);
+      const explanation = await whilePreparing(
+        this.#call("explain", text, form.elements.model.value),
+        (note) => ticket === this.#ticket && setText(this.#parts.working, note || ASKING),
+      );
       if (ticket !== this.#ticket) return;
       if (!this.#case.playable) this.#player.describe({ duration: explanation.duration, hasPicture: false });
       this.#player.cues = this.#case.cues = explanation.cues;

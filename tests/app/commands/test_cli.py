@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -33,11 +34,7 @@ def test_find_prints_a_line_for_each_query(planted_video, capsys):
 
 
 def test_find_saves_what_it_found_and_no_guess(planted_video, tmp_path, capsys):
-    find, reel, table = (
-        ["find", str(planted_video.path), "--top", "1"],
-        tmp_path / "a.mp4",
-        tmp_path / "a.json",
-    )
+    find, reel, table = ["find", str(planted_video.path)], tmp_path / "a.mp4", tmp_path / "a.json"
     assert main([*find, "a ski race", "-o", str(reel)]) == 0
     assert "was not written" in capsys.readouterr().err
     assert main([*find, "a cat", "a ski race", "--padding", "1", "-o", str(reel), "-o", str(table)]) == 0
@@ -47,6 +44,12 @@ def test_find_saves_what_it_found_and_no_guess(planted_video, tmp_path, capsys):
     capsys.readouterr()
     assert main([*find, "a cat", "-o", str(reel)]) == 2
     assert not capsys.readouterr().out
+
+
+def test_an_edit_list_holds_only_what_was_asked_for(planted_video, tmp_path):
+    assert main(["find", str(planted_video.path), "a cat", "-o", str(tmp_path / "cut.edl")]) == 0
+    events = re.findall(r"^\d+ .*? 00:00:(\d\d):\d\d 00:00:(\d\d):", (tmp_path / "cut.edl").read_text(), re.M)
+    assert set(events) == {("12", "17")}
 
 
 def test_clip_takes_times_on_the_clock_and_any_name(tmp_path, monkeypatch, capsys):

@@ -34,7 +34,8 @@ def test_find_tells_matches_from_guesses(monkeypatch, capsys, answer, printed):
 def test_json_and_exports_hold_every_match_and_no_guess(monkeypatch, capsys, tmp_path, top):
     answer = prepared((28, 36), (7, 13), guesses=[(1, 3)], top=top)
     monkeypatch.setattr(Video, "find", lambda *_, **__: answer)
-    assert main([*FIND, "--json", "-o", str(out := tmp_path / "cats.json")]) == 0
+    out = tmp_path / "cats.json"
+    assert main([*FIND, "--json", "-o", str(out)]) == 0
     printed, listing = json.loads(capsys.readouterr().out), json.loads(out.read_text())
     assert [match["start"] for match in printed["matches"]] == [28, 7]
     assert len(printed["moments"]) == min(top, 3)
@@ -58,17 +59,24 @@ def test_search_tells_matches_from_guesses(monkeypatch, capsys, tmp_path):
     assert [len(json.loads(as_json)[name]) for name in ("matches", "moments")] == [2, 3]
 
 
-@pytest.mark.parametrize("words", ["find a.mp4", "evaluate a.csv", "inspect", "serve", "desktop"])
-def test_no_check_reaches_the_finder(words):
-    assert [make_finder(parse([*words.split(), *more])).check for more in ([], ["--no-check"])] == [
-        True,
-        False,
-    ]
+@pytest.mark.parametrize(
+    "words", ["find a.mp4", "search cat", "index a", "evaluate a.csv", "inspect", "serve", "desktop"]
+)
+def test_the_check_is_on_unless_an_option_or_a_variable_says_no(words, monkeypatch):
+    def checks(*more):
+        return make_finder(parse([*words.split(), *more]))["check"]
+
+    monkeypatch.setattr("grounding.finder.Finder", lambda model, **options: options)
+    monkeypatch.delenv("SCRUBLESS_NO_CHECK")
+    assert checks() and not checks("--no-check")
+    monkeypatch.setenv("SCRUBLESS_NO_CHECK", "1")
+    assert not checks()
 
 
-def test_no_check_reaches_the_librarys_finder(monkeypatch):
-    checks = []
-    monkeypatch.setattr(Library, "__init__", lambda library, path, finder: checks.append(finder.check))
-    monkeypatch.setattr(Library, "search", lambda *_, **__: in_library(Path("a.mp4"), prepared()))
-    assert main(["search", "a cat"]) == main(["search", "a cat", "--no-check"]) == 0
-    assert checks == [True, False]
+@pytest.mark.parametrize("query", ["???", "...", "\u200b"])
+@pytest.mark.parametrize("command", [FIND[:2], ["search"]], ids=["find", "search"])
+def test_a_query_without_words_is_refused_as_an_empty_one_is(command, query, capsys):
+    assert main([*command, ""]) == main([*command, query]) == 2
+    out, error = capsys.readouterr()
+    empty, wordless = error.splitlines()
+    assert wordless == empty and not out

@@ -1,4 +1,5 @@
 import os
+import queue
 import re
 import shutil
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.page.serving import serving
+from app.search.preparation import Preparation
 from app.server.settings import Settings
 from assets import EXAMPLE_VIDEO
 from scrubless import InputError, Library
@@ -93,6 +95,21 @@ def test_every_match_is_a_tile_and_guesses_are_folded_away(finder, new_tab, tmp_
             expect(page.locator(".tile:visible")).to_have_count(tiles)
         page.get_by_text("2 guesses").click()
         expect(page.locator(".tile.guess:visible img")).to_have_count(2)
+        page.close()
+
+
+def test_a_search_that_waits_for_a_download_says_so(finder, new_tab, tmp_path, monkeypatch):
+    answers = queue.Queue()
+    monkeypatch.setattr(Library, "search", lambda *_, **__: answers.get(timeout=180))
+    monkeypatch.setattr(Preparation, "latest", {"task": "Downloading a model", "fraction": 0.25})
+    with served(finder, tmp_path / "library") as url:
+        page = new_tab()
+        page.goto(url)
+        page.get_by_label("Search all the videos").fill("a cat")
+        page.keyboard.press("Enter")
+        expect(page.locator("#note")).to_have_text("Downloading a model: 25%")
+        answers.put(in_library(EXAMPLE_VIDEO, prepared((7, 13))))
+        expect(page.locator("#note")).to_have_text("In 1 video, best first.")
         page.close()
 
 

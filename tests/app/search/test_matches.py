@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
+from app.search.preparation import Preparation
 from grounding.video import Video
 from tests.app import driving as drive
 from tests.app.answers import DURATION, prepared
@@ -204,6 +205,15 @@ def test_a_match_that_the_check_refuses_stops_playing(show, check, left):
     check(page, *left, guesses=[(28, 36)])
     assert drive.segment(page) == ([7, 13] if left else None)
     assert 7 <= drive.playhead(page) < 13 if left else drive.is_paused(page)
+
+
+def test_the_download_of_the_checks_model_shows_while_the_answer_plays(show, check, monkeypatch):
+    page = show(pending(*THREE))
+    monkeypatch.setattr(Preparation, "latest", {"task": "Downloading a model", "fraction": 0.25})
+    expect(page.locator("#status")).to_have_text("Downloading a model: 25%")
+    assert not drive.is_paused(page)
+    check(page, *THREE)
+    expect(page.locator("#status")).not_to_contain_text("Downloading")
 
 
 def test_an_answer_that_got_no_second_look_says_so(show, answers):

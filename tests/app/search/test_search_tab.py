@@ -163,8 +163,10 @@ def test_each_mistake_gets_one_sentence_and_the_page_carries_on(open_page):
     assert_told("broken.png", "cannot be read")
     page.get_by_role("button", name="Find").click()
     assert_told("broken.png")
-    page.get_by_label("Describe the moment").fill(" ")
-    page.keyboard.press("Enter")
-    assert_told("empty")
+    for wordless in (" ", "???"):
+        page.get_by_label("Dismiss").click()
+        page.get_by_label("Describe the moment").fill(wordless)
+        page.keyboard.press("Enter")
+        assert_told("empty, or has no words")
     drive.search(page, "a cat")
     assert_playing_inside(page, CAT)
