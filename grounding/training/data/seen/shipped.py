@@ -44,6 +44,8 @@ MIX = {
 @dataclass(frozen=True, kw_only=True)
 class PictureSettings:
     clips: Path
+    most_clips: int = 260
+    """Embedding them is most of a run's time. Those that we have labelled come first."""
     labelled: tuple[Path, ...] = ()
     """Folders with val.jsonl and videos/."""
     mix: dict[str, float] = field(default_factory=MIX.copy)
@@ -61,7 +63,7 @@ def training_videos(
     settings: PictureSettings, request: DataRequest, encoder: PictureEncoder
 ) -> tuple[TrainingVideos, TrainingVideos, dict[str, np.ndarray]]:
     """For training and for validation, and the bank's arrays."""
-    kept, held_out = load_clips(settings.clips, encoder, request.progress)
+    kept, held_out = load_clips(settings.clips, settings.most_clips, encoder, request.progress)
     held_out = held_out or kept
     train, validation = ({"clips": [clip for clip in clips if clip.events]} for clips in (kept, held_out))
     for folder in settings.labelled:

@@ -56,7 +56,7 @@ class Sample:
 
 
 def load_clips(
-    folder: Path, encoder: PictureEncoder, progress: Progress = silent
+    folder: Path, most: int, encoder: PictureEncoder, progress: Progress = silent
 ) -> tuple[list[Sample], list[Sample]]:
     """Training and validation clips, which share no source, from `captions.jsonl` and `videos/`."""
     try:
@@ -66,6 +66,7 @@ def load_clips(
             f"Cannot read captions.jsonl in {folder} ({error}); see docs/model-card.md."
         ) from None
     labels = by_video(read_labels(LABELS / "clips.jsonl")[0])
+    rows = sorted(rows, key=lambda row: row["vid"] not in labels)[:most]
     parts: tuple[list[Sample], list[Sample]] = [], []
     for done, row in enumerate(rows):
         progress("Embedding the clips", done / len(rows))
