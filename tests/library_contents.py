@@ -8,9 +8,9 @@ def contents(folder):
     store = Store(folder)
     held = {name: table.count_rows() for name, table in store.tables.items()}
     for entry in store.entries():
-        glance, (cues, lines) = (
-            read(entry.video, -1, entry.duration) for read in (store.glance, store.lines)
+        pictures, (cues, lines) = (
+            read(entry.video, 0, entry.duration) for read in (store.pictures, store.lines)
         )
-        arrays = glance.steps, glance.cuts, glance.embeddings, lines
+        arrays = pictures.borders, pictures.times, pictures.cuts, pictures.embeddings, lines
         held[entry.path] = entry.content, entry.duration, cues, [array.tobytes() for array in arrays]
     return held

@@ -1,77 +1,96 @@
-"""The reels as one library: is the right moment of the right video among the first answers?
+"""A set's videos as one library, against searching every file in turn. A hit must be in the right video.
 
-python -m benchmarks.library.accuracy DATA --work DIR
+python -m benchmarks.library.accuracy DATA [SET ...] [--model M]
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy.seen import mean_figure
+from extractors.files import scratch_folder
 from grounding.evaluation.labels import Label, read_labels
+from grounding.evaluation.metrics import Prediction, score
 from grounding.finder import Finder
 from grounding.library.library import Library
-from grounding.library.ranking import Grounded, LibraryAnswer, rank
+from grounding.library.ranking import LibraryAnswer, Searched, answer_of
 from grounding.library.store import Store
 from grounding.library.stretches import Stretch
 from grounding.query import Query
-from grounding.spans import iou
 
 TOP = 5
+MEASURES = ("R1@0.5", "R5@0.5", "set IoU", "found present", "found absent", "found absent_near")
 
 
-def overlaps(label: Label, answer: LibraryAnswer) -> np.ndarray:
-    """(TOP,) each moment's IoU with the truth: 0 in another video."""
-    each = [
-        iou(label.windows, (one.start, one.end)).max() * (one.video.stem == label.vid)
-        for one in answer.moments
+def every_file(library: Library, labels: Sequence[Label]) -> list[LibraryAnswer]:
+    """What `find` gives for each file, merged by confidence. Found if any file is."""
+    finder, searched = library.finder, [list[Searched]() for _ in labels]
+    for entry in Store(library.path).entries():
+        with finder.open(entry.path) as video:
+            for label, row in zip(labels, searched, strict=True):
+                findings = finder.grounder().search(
+                    video.source, Query(label.query, second_look=finder.check)
+                )
+                row.append(Searched(Stretch.whole(entry), findings))
+    return [answer_of(label.query, row, TOP, "off") for label, row in zip(labels, searched, strict=True)]
+
+
+def rows(folder: Path, finder: Finder) -> Iterator[str]:
+    """The videos are laid end to end on one clock, so that the usual measures apply."""
+    labels = read_labels(folder / "val.jsonl")[0]
+    with scratch_folder() as scratch:
+        library = Library(scratch / "library", finder)
+        library.index(folder / "videos")
+        entries = Store(library.path).entries()
+        ways = {
+            "library": [library.search(label.query, top=TOP) for label in labels],
+            "every file in turn": every_file(library, labels),
+        }
+    starts = np.cumsum([0, *(entry.duration for entry in entries)]).tolist()
+    start_of = {entry.path.stem: start for entry, start in zip(entries, starts, strict=False)}
+
+    def prediction(label: Label, answer: LibraryAnswer) -> Prediction:
+        ranked, matches = (
+            [
+                [start_of[one.video.stem] + one.start, start_of[one.video.stem] + one.end, one.confidence]
+                for one in some
+            ]
+            for some in (answer.moments, answer.matches)
+        )
+        return {"qid": label.qid, "pred_relevant_windows": ranked, "matches": matches}
+
+    moved = [
+        replace(
+            one,
+            windows=tuple((start_of[one.vid] + start, start_of[one.vid] + end) for start, end in one.windows),
+        )
+        for one in labels
     ]
-    return np.pad(each, (0, TOP - len(each)))
-
-
-def row(name: str, labels: Sequence[Label], answers: Sequence[LibraryAnswer]) -> str:
-    """With 95% intervals, bootstrapped over videos."""
-    ious = np.array([overlaps(label, answer) for label, answer in zip(labels, answers, strict=True)])
-    cells = [mean_figure(hits, labels) for hits in (ious[:, 0] >= 0.5, ious.max(axis=1) >= 0.5)]
-    right = ious[:, 0][ious[:, 0] > 0]
-    found = np.mean([answer.found for answer in answers])
-    return f"| {name} | {' | '.join(cells)} | {100 * right.mean():.1f} | {100 * found:.1f} |"
-
-
-def every_video(library: Library, labels: Sequence[Label], *, files: bool) -> list[LibraryAnswer]:
-    """Grounds each query in each video: in what the library holds, or in the file, as `find` does."""
-    store, grounder = Store(library.path), library.finder.grounder()
-    stretches = [Stretch(entry, 0, entry.duration) for entry in store.entries()]
-    sources = [library.finder.open(one.entry.path).source if files else one.read(store) for one in stretches]
-    answers = []
-    for label in labels:
-        query = Query(label.query)
-        grounded = [
-            Grounded(*pair, library.wanted(query), grounder.ground(pair[1], query, TOP))
-            for pair in zip(stretches, sources, strict=True)
+    for way, answers in ways.items():
+        result = score(list(map(prediction, labels, answers)), moved)
+        cells = [
+            ""
+            if result[name] is None
+            else "{:.1f} ({:.0f} to {:.0f})".format(result[name], *result["intervals"][name])
+            for name in MEASURES
         ]
-        answers.append(rank(label.query, grounded, TOP))
-    return answers
+        yield f"| {folder.name} | {way} | {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds reels/")
-    parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--every", choices=["file", "stored"], help="also ground every video in turn: slow")
+    parser.add_argument("data", type=Path, help="holds the sets, each with videos/ and val.jsonl")
+    parser.add_argument("sets", nargs="*", default=["shots", "watch"])
+    parser.add_argument("--model", default="auto")
+    parser.add_argument("--check", action="store_true", help="with the second look: slow")
     args = parser.parse_args()
-    labels, _ = read_labels(args.data / "reels/val.jsonl")
-    library = Library(args.work / "reels", Finder(speech=False))
-    library.index(args.data / "reels/videos")
-    print(
-        "| way | R@1 | R@5 | mIoU where the first answer touches the truth | found |\n" + "| --- " * 5 + "|"
-    )
-    print(row("library", labels, [library.search(label.query, top=TOP) for label in labels]), flush=True)
-    if args.every:
-        answers = every_video(library, labels, files=args.every == "file")
-        print(row(f"every video in turn ({args.every})", labels, answers))
+    finder = Finder(args.model, speech=False, check=args.check)
+    print(f"| set | way | {' | '.join(MEASURES)} |\n{'| --- ' * (len(MEASURES) + 2)}|")
+    for name in args.sets:
+        for row in rows(args.data / name, finder):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

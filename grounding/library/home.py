@@ -20,7 +20,7 @@ from extractors.errors import InputError
 from extractors.files import write_atomically
 from extractors.progress import Progress
 
-FORMAT = 1
+FORMAT = 2
 MARKER, LOCK = "scrubless-library.json", "writing.lock"
 WAITING = "Waiting for another indexer of this library"
 
@@ -67,7 +67,8 @@ def writing(folder: Path, progress: Progress, cancelled: threading.Event) -> Ite
             lock.acquire(timeout=0.5)
         progress(WAITING, float(lock.is_locked))
     try:
-        if not check(folder):
+        # Before any table changes, so that an older version refuses the library and does not misread it.
+        if not check(folder) or json.loads((folder / MARKER).read_bytes())["format"] < FORMAT:
             write_atomically(folder / MARKER, json.dumps({"format": FORMAT, "models": models()}).encode())
         yield
     finally:

@@ -1,9 +1,9 @@
 """Brings a library up to date with some folders. The caller holds the writers' lock."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from grounding.library.rows import Entry
 from grounding.library.store import Store
 from grounding.library.survey import Survey, content_of
 
-INDEXING, TIDYING = "Indexing", "Tidying the library"
+INDEXING, UPGRADING, TIDYING = "Indexing", "Upgrading the index", "Tidying the library"
 TIDY_EVERY = 100
 """Videos. Each leaves a fragment and a version in every table, and searches slow as these pile up."""
 
@@ -35,6 +35,8 @@ class IndexReport:
     recognised: list[Path] = field(default_factory=list)
     """Moved, renamed or copied: the library had the same video under another name."""
     unchanged: list[Path] = field(default_factory=list)
+    upgraded: list[Path] = field(default_factory=list)
+    """Those of the recognised and unchanged whose pictures were of format 1, and have been taken anew."""
     removed: list[Path] = field(default_factory=list)
     away: list[Path] = field(default_factory=list)
     """Out of reach, as on an unplugged drive, and kept."""
@@ -44,6 +46,7 @@ class IndexReport:
         names = {
             "cut_off": "of them cut off",
             "recognised": "moved or copied",
+            "upgraded": "of them upgraded",
             "away": "out of reach and kept",
         }
         counts = [f"{len(paths):,} {names.get(name, name)}" for name, paths in vars(self).items() if paths]
@@ -63,6 +66,7 @@ class Indexing:
         self._unsaved: list[Entry] = []
         self._shares: dict[Path, float] = {}
         """How much of each file under way has been read."""
+        self._task, self._sizes = INDEXING, dict[Path, int]()
         self._bytes_done = self._bytes = 0.0
         self._counting = threading.Lock()
 
@@ -73,18 +77,17 @@ class Indexing:
                 self._report.unchanged.append(path)
             else:
                 self._changes[path] = entry
-                self._bytes += entry.size + 1
         try:
             with self._workers(ray, device) as workers:
-                for path, outcome in workers.run(self._unread()):
-                    self._take(self._waiting.pop(self._changes[path].content), outcome)
+                with self._reporting(INDEXING, self._changes.values()):
+                    for path, outcome in workers.run(self._unread()):
+                        self._take(self._waiting.pop(self._changes[path].content), outcome)
+                self._save()
+                self._remove_missing(surveys)  # Only now, so that a moved file has found its video.
+                self._upgrade(workers)
         except BaseException:
             self._cancelled.set()  # Stops the other videos.
             raise
-        finally:
-            self._progress(INDEXING, 1.0)
-        self._save()
-        self._remove_missing(surveys)  # Last, so that a moved file has found its video by now.
         self._progress(TIDYING, 0.0)
         self._store.tidy()
         self._progress(TIDYING, 1.0)
@@ -95,8 +98,8 @@ class Indexing:
             return cluster(ray, partial(recorder, self._finder.speech), device)
         return nullcontext(local(self._record, LANES))
 
-    def _record(self, path: Path) -> Recording:
-        return record(self._finder, path, partial(self._advance, path), self._cancelled)
+    def _record(self, path: Path, pictures_only: bool = False) -> Recording:
+        return record(self._finder, path, pictures_only, partial(self._advance, path), self._cancelled)
 
     def _will_do(self, entry: Entry) -> bool:
         return not (entry.unheard and self._finder.speech)
@@ -121,9 +124,7 @@ class Indexing:
 
     def _take(self, copies: list[Entry], outcome: Recording | InputError) -> None:
         first = copies[0]
-        if isinstance(outcome, Recording) and not first.is_available():
-            outcome = InputError(f"{first.path.name} changed while it was being read; index it again.")
-        if isinstance(outcome, InputError):
+        if isinstance(outcome := _unless_changed(first, outcome), InputError):
             for entry in copies:
                 self._fail(entry, InputError(str(outcome).replace(first.path.name, entry.path.name)))
             return
@@ -176,8 +177,41 @@ class Indexing:
             for entry in deleted + away:
                 del entries[entry.path]
 
+    def _upgrade(self, workers: Workers) -> None:
+        """A video keeps its number and its lines, so its copies gain too, and no speech is heard again."""
+        here = {*self._report.unchanged, *self._report.recognised}
+        files = {one.video: one for one in self._store.entries(self._store.outdated()) if one.path in here}
+        entries = {entry.path: entry for entry in files.values()}
+        with self._reporting(UPGRADING, entries.values()):
+            for path, outcome in workers.run((path, True) for path in entries):
+                if isinstance(outcome := _unless_changed(entries[path], outcome), InputError):
+                    self._report.failed[path] = str(outcome)
+                elif outcome.pictures:
+                    self._store.replace_pictures(entries[path].video, outcome.pictures)
+                    self._report.upgraded.append(path)
+                    if len(self._report.upgraded) % TIDY_EVERY == 0:
+                        self._store.tidy()
+                self._advance(path, 1.0)
+                if self._cancelled.is_set():
+                    raise CancelledError
+
+    @contextmanager
+    def _reporting(self, task: str, entries: Iterable[Entry]) -> Iterator[None]:
+        self._task, self._sizes = task, {entry.path: entry.size + 1 for entry in entries}
+        self._shares, self._bytes_done, self._bytes = {}, 0.0, sum(self._sizes.values())
+        try:
+            yield
+        finally:
+            self._progress(task, 1.0)
+
     def _advance(self, path: Path, share: float) -> None:
         with self._counting:
-            self._bytes_done += (share - self._shares.get(path, 0)) * (self._changes[path].size + 1)
+            self._bytes_done += (share - self._shares.get(path, 0)) * self._sizes[path]
             self._shares[path] = share
-            self._progress(INDEXING, min(self._bytes_done / self._bytes, 0.999))
+            self._progress(self._task, min(self._bytes_done / self._bytes, 0.999))
+
+
+def _unless_changed(entry: Entry, outcome: Recording | InputError) -> Recording | InputError:
+    if isinstance(outcome, Recording) and not entry.is_available():
+        return InputError(f"{entry.path.name} changed while it was being read; index it again.")
+    return outcome

@@ -16,20 +16,16 @@ from extractors.text.cue import Cue
 from grounding.finder import Finder
 from grounding.library import home
 from grounding.library.indexing import Indexing, IndexReport
-from grounding.library.ranking import Grounded, LibraryAnswer, rank
+from grounding.library.ranking import LibraryAnswer
+from grounding.library.searching import Searching
 from grounding.library.store import Store
-from grounding.library.stretches import Stretch, choose_stretches
 from grounding.library.survey import Survey
 from grounding.query import Query, QueryLike
 from grounding.search.order import Ordered
 from grounding.search.said.grounder import SpokenGrounder
-from grounding.search.seen.evidence import EncodedQuery
-from grounding.source import Source
-from grounding.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
-FEWEST_STRETCHES, MOST_STRETCHES = 12, 100
 LANCE_ERRORS = (RuntimeError, ValueError, OSError)
 READS = 4
 """An indexer that tidies may delete the files under a reader, who then starts again on the new ones."""
@@ -46,7 +42,7 @@ class Library:
     """A folder that keeps all that searching needs. Many threads and processes may use it at once."""
 
     def __init__(self, path: str | Path | None = None, finder: Finder | None = None) -> None:
-        """With no path, the user's own library. `finder` grounds, and says whether to transcribe."""
+        """With no path, the user's own library. `finder` has the models, and says what is left out."""
         self.path = _resolve(user_data_path("scrubless") / "library" if path is None else path)
         home.check(self.path)
         self.finder = finder or Finder()
@@ -103,7 +99,7 @@ class Library:
         return cues
 
     def search(self, query: QueryLike, *, top: int = 5) -> LibraryAnswer:
-        """Up to `top` moments for a sentence or a picture. It reads the library alone, and opens no video."""
+        """Every match for a sentence or a picture, and `top` moments. Only the second look opens a video."""
         parsed = Query.parse(query)
         if top < 1:
             raise InputError(f"Cannot return {top} moments: ask for 1 or more.")
@@ -111,28 +107,7 @@ class Library:
             raise InputError("This checkpoint needs raw features, which a library lacks; use the model auto.")
         if not self.exists():
             raise InputError(f"There is no library at {self.path}; make one with `scrubless index`.")
-        return rank(parsed.text, self.ground(parsed, top), top)
-
-    # The steps of a search, which are not part of the public API.
-
-    def wanted(self, query: Query) -> EncodedQuery:
-        return EncodedQuery.of(query, self.finder.encoders.pictures, Vocabulary([]))
-
-    def ground(self, query: Query, top: int) -> list[Grounded]:
-        def read(store: Store) -> list[tuple[Stretch, Source]]:
-            return [(stretch, stretch.read(store)) for stretch in self.choose(store, query, top)]
-
-        return [
-            Grounded(stretch, source, self.wanted(query), self.finder.grounder().ground(source, query, top))
-            for stretch, source in self._read(read) or []
-            if source.pictures or source.cues  # An indexer may have just taken the video out.
-        ]
-
-    def choose(self, store: Store, query: Query, top: int) -> list[Stretch]:
-        encoders, seen = self.finder.encoders, self.wanted(query).embedding
-        listens = query.picture is None and self.finder.grounder().listens and store.has_lines()
-        said = (query.text, encoders.sentences.embed_query(query.text)) if listens else None
-        return choose_stretches(store, seen, said, min(max(top, FEWEST_STRETCHES), MOST_STRETCHES))
+        return Searching(self._read, self.finder, parsed).run(top)
 
     @contextmanager
     def _writing(self, progress: Progress, cancelled: threading.Event) -> Iterator[Store]:

@@ -1,28 +1,15 @@
-"""Puts the moments of many videos in one order, by the probability that each is the one wanted.
+"""Makes one answer of the findings in many videos."""
 
-A grounder's confidence takes it that the thing is in the video, so it cannot compare videos by itself.
-"""
-
+import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from grounding.answer import Answer, Moment
-from grounding.checkpoint import Checkpoint
+from grounding.answer import Check
+from grounding.findings import FOUND, Candidate, Findings
 from grounding.library.stretches import Stretch
-from grounding.search.logistic import probability
-from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
-from grounding.search.seen.footage import Footage
-from grounding.search.seen.judge import level
-from grounding.source import Source
-
-SEEN_WEIGHTS = np.array([-2.56, 0.6, 0.53, 0.54, 0.45])
-"""For `seen_features`, as `python -m benchmarks.library.ranking` fits them to training clips."""
-LONGEST_SECONDS = 30
-"""The training clips are no longer, so more length earns nothing."""
 
 
 @dataclass(frozen=True)
@@ -49,108 +36,78 @@ class LibraryAnswer:
     """Best first. Those of one video never overlap."""
     matches: list[LibraryMoment]
     """The moments that are taken to be real, however many, best first. `moments` begins with them."""
+    check: Check = "off"
+    """What became of the second look. It is "unavailable" without its model, or without the best file."""
 
 
 @dataclass(frozen=True)
-class Grounded:
+class Searched:
     stretch: Stretch
-    source: Source
-    wanted: EncodedQuery
-    answer: Answer
+    findings: Findings
 
-    @property
-    def is_said(self) -> bool:
-        """GMU answers alone where the query is about the picture, whatever is being said."""
-        return bool(self.source.cues) and "PEARL" in self.answer.model
-
-    @cached_property
-    def seen(self) -> SeenEvidence:
-        assert self.source.pictures
-        pictures = self.source.pictures.look(self.source.pictures.glance)
-        return SeenEvidence(
-            Footage(pictures.steps, pictures.embeddings, self.source.duration, _bank()), self.wanted
-        )
-
-    def match(self, moment: Moment) -> float:
-        """How well its pictures fit, on a scale that holds across videos."""
-        return level(self.seen.fit[self.seen.footage.rows(moment.start, moment.end)])
-
-    def peak(self, moment: Moment) -> float:
-        if self.is_said:
-            return (moment.start + moment.end) / 2
-        rows = self.seen.footage.rows(moment.start, moment.end)
-        second = self.seen.footage.steps[rows][self.seen.fit[rows].argmax()]
-        return float(np.clip(second + 0.5, moment.start, moment.end))
+    def with_presence(self, presence: float) -> "Searched":
+        """A span is right only if its video holds the thing, so its confidence changes in proportion."""
+        scale = presence / max(self.findings.presence, 1e-12)
+        candidates = [replace(one, confidence=one.confidence * scale) for one in self.findings.candidates]
+        return Searched(self.stretch, replace(self.findings, presence=presence, candidates=candidates))
 
 
-def rank(query: str, grounded: Sequence[Grounded], top: int) -> LibraryAnswer:
-    seen = [one for one in grounded if one.answer.moments and not one.is_said]
-    said = [one for one in grounded if one.is_said]
-    # The weights were fitted to queries that the library does show.
-    shown = max((one.answer.presence for one in seen), default=0)
-    chances = [shown * probability(SEEN_WEIGHTS, features) for features in seen_features(seen)]
-    chances += [said_chances(one.answer, rivals=len(said)) for one in said]
-    moments = [moment for pair in zip(seen + said, chances, strict=True) for moment in _place(*pair)]
-    best: list[LibraryMoment] = []
-    for one in sorted(moments, key=lambda one: (-one.confidence, one.video, one.start)):
-        if len(best) < top and not any(_overlap(one, better) for better in best):
-            best.append(one)
-    found = any(one.answer.found for one in grounded)
-    matches = [one for one in best if found and one.confidence >= 0.4 * best[0].confidence]
-    return LibraryAnswer(query, found, best, matches)
+def among(presences: np.ndarray, videos: int) -> np.ndarray:
+    """Each presence takes its video for the only one asked. This corrects them for being some of `videos`.
+
+    If k videos hold the thing, each one's odds are k / `videos` of what they were. k is the largest number
+    that then leaves k found: Benjamini and Hochberg's procedure, on odds.
+    """
+
+    def corrected(chances: np.ndarray, holders: np.ndarray | int) -> np.ndarray:
+        weighed = chances * np.minimum(holders / max(videos, 1), 1)
+        return weighed / (weighed + 1 - chances)
+
+    counts = np.arange(1, len(presences) + 1)
+    stand = corrected(np.sort(presences)[::-1], counts) >= FOUND
+    return corrected(presences, int(counts[stand].max(initial=1)))
 
 
-def seen_features(grounded: Sequence[Grounded]) -> list[np.ndarray]:
-    """For each, (moments, 5): how the pictures match beside the library's best, and the grounder's view."""
-    matches = [np.array([one.match(moment) for moment in one.answer.moments]) for one in grounded]
-    best = max(map(np.max, matches), default=0)
-    return [
-        np.column_stack(
-            [
-                np.ones(len(match)),
-                match - best,
-                np.full(len(match), _log_odds(one.answer.presence)),
-                np.log([moment.confidence + 1e-3 for moment in one.answer.moments]),
-                np.log(
-                    [min(moment.end - moment.start, LONGEST_SECONDS) / 10 for moment in one.answer.moments]
-                ),
-            ]
-        )
-        for one, match in zip(grounded, matches, strict=True)
-    ]
+def ranked(searched: Sequence[Searched], videos: int) -> list[Searched]:
+    """With presences and confidences that hold for a library of so many videos, best first."""
+    presences = among(np.array([one.findings.presence for one in searched]), videos)
+    weighed = map(Searched.with_presence, searched, presences.tolist())
+    return sorted(
+        weighed,
+        key=lambda one: (
+            not one.findings.matches,
+            -one.findings.candidates[0].confidence,
+            one.stretch.entry.path,
+        ),
+    )
 
 
-def said_chances(answer: Answer, rivals: int) -> np.ndarray:
-    """`presence` starts from even odds, but here the video is only one of several that may hold the thing."""
-    holds = answer.presence / (answer.presence + rivals * (1 - answer.presence))
-    return holds * np.array([moment.confidence for moment in answer.moments])
+def answer_of(query: str, searched: Sequence[Searched], top: int, check: Check) -> LibraryAnswer:
+    """The decoder has said which of each video's candidates are matches, and their order there is kept."""
+    matches, guesses = [], []
+    for one in searched:
+        taken = {match.span for match in one.findings.matches}
+        others = [candidate for candidate in one.findings.candidates if candidate.span not in taken]
+        matches.append(_moments(one.stretch, one.findings.matches))
+        guesses.append(_moments(one.stretch, others[:top]))
+    real, others_in_order = (
+        list(heapq.merge(*lists, key=lambda moment: -moment.confidence)) for lists in (matches, guesses)
+    )
+    return LibraryAnswer(query, bool(real), (real + others_in_order)[:top], real, check)
 
 
-def _place(grounded: Grounded, chances: np.ndarray) -> list[LibraryMoment]:
-    """On the whole video's clock. A moment that the grounder rules out stays ruled out."""
-    stretch, available = grounded.stretch, grounded.stretch.entry.is_available()
+def _moments(stretch: Stretch, candidates: Sequence[Candidate]) -> list[LibraryMoment]:
+    """On the whole video's clock."""
+    available = stretch.entry.is_available()
     return [
         LibraryMoment(
             stretch.entry.path,
-            round(stretch.start + moment.start, 3),
-            min(round(stretch.start + moment.end, 3), stretch.end),
-            round(float(chance), 6) if moment.confidence else 0.0,
-            moment.quote,
-            round(stretch.start + grounded.peak(moment), 3),
+            round(stretch.start + one.start, 3),
+            min(round(stretch.start + one.end, 3), stretch.end),
+            float(f"{min(one.confidence, 1):.4g}"),  # A guess in a large library is far below 1e-4.
+            one.quote,
+            round(stretch.start + (sum(one.span) / 2 if one.peak is None else one.peak), 3),
             available,
         )
-        for moment, chance in zip(grounded.answer.moments, chances, strict=True)
+        for one in candidates
     ]
-
-
-def _log_odds(chance: float) -> float:
-    return float(np.log((chance + 1e-4) / (1 - chance + 1e-4)))
-
-
-def _overlap(a: LibraryMoment, b: LibraryMoment) -> bool:
-    return a.video == b.video and a.start < b.end and b.start < a.end
-
-
-@cache
-def _bank() -> np.ndarray:
-    return Checkpoint.load("gmu").arrays["bank"].astype(np.float32)

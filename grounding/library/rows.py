@@ -11,6 +11,7 @@ import pyarrow as pa
 from extractors.cache import digest
 from extractors.encoders import sentences
 from extractors.encoders.default import picture_encoder
+from extractors.pictures.pictures import Pictures
 from grounding.library.recording import Recording
 from grounding.search.said.words import split_words
 
@@ -24,13 +25,15 @@ SCHEMAS = {
     ),
     "pictures": pa.schema(
         {"video": pa.int64(), "start": pa.float64(), "cut": pa.float64()}
-        | {"vector": pa.list_(pa.float16(), picture_encoder().width)}
+        | {"vector": pa.list_(pa.float16(), picture_encoder().width), "time": pa.float64()}
     ),
     "lines": pa.schema(
         {"video": pa.int64(), "start": pa.float64(), "end": pa.float64(), "number": pa.int32()}
         | {"text": pa.string(), "words": pa.string(), "vector": pa.list_(pa.float16(), sentences.WIDTH)}
     ),
 }
+"""A picture stands for the seconds from its `start` to the next one's, and its own frame is at `time`.
+`cut` is when its shot begins, if that is after the picture before it, and otherwise NaN."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +85,28 @@ def entry_of(row: dict[str, Any]) -> Entry:
     return Entry(**row)
 
 
-def picture_rows(video: int, recording: Recording) -> dict[str, Any]:
-    glance = recording.glance
+def picture_rows(video: int, pictures: Pictures) -> dict[str, Any]:
+    starts = pictures.borders[:-1]
     return {
-        "video": [video] * len(glance.steps),
-        "start": glance.steps,
-        "cut": glance.cuts,
-        "vector": _column(glance.embeddings),
+        "video": [video] * len(starts),
+        "start": starts,
+        "cut": np.where(pictures.cuts, starts, np.nan),
+        "vector": _column(pictures.embeddings),
+        "time": pictures.times,
     }
+
+
+def timing_of(rows: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The starts, times and cuts of all of a video's pictures, from its rows in order.
+
+    Format 1 has no `time`: it took a picture in the second after `start`, and the next some seconds later.
+    """
+    starts, cuts = rows["start"].to_numpy(), rows["cut"].to_numpy()
+    if "time" in rows.column_names and not rows["time"].null_count:
+        return starts, rows["time"].to_numpy(), ~np.isnan(cuts)
+    times = starts + 0.5
+    borders = np.where(np.isnan(cuts[1:]), (times[:-1] + times[1:]) / 2, cuts[1:])
+    return np.r_[0, borders], times, np.r_[True, ~np.isnan(cuts[1:])]
 
 
 def line_rows(video: int, recording: Recording) -> dict[str, Any]:

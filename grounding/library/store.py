@@ -19,8 +19,9 @@ from lancedb.expr import col
 from lancedb.index import FTS, BTree, IvfRq
 from lancedb.query import MatchQuery
 
+from extractors.pictures.pictures import Pictures
 from extractors.text.cue import Cue
-from grounding.library.recording import Glance, Recording
+from grounding.library.recording import Recording
 from grounding.library.rows import (
     SCHEMAS,
     Entry,
@@ -29,12 +30,13 @@ from grounding.library.rows import (
     line_rows,
     name_of,
     picture_rows,
+    timing_of,
     vectors_of,
 )
 from grounding.search.said.words import split_words
 
 INDEXED_FROM_ROWS = 20_000
-"""Fewer vectors than this, about 16 hours of pictures, are simply all compared."""
+"""Fewer vectors than this, about three hours of moving pictures, are simply all compared."""
 COMPRESSION = IvfRq("dot", num_partitions=16, num_bits=3, max_iterations=12, sample_rate=64)
 EVERY_PARTITION, REFINE = 1 << 16, 2
 """A sentence lies far from all pictures, so the nearest partitions often lack its best. Every vector is
@@ -55,16 +57,18 @@ class Store:
             session=lancedb.Session(INDEX_CACHE_BYTES, METADATA_CACHE_BYTES),
         )
         self.tables = {
-            name: database.create_table(name, schema=schema, exist_ok=True)
-            if create
+            name: database.create_table(name, schema=schema)
+            if create and not _has_table(folder, name)
             else database.open_table(name)
             for name, schema in SCHEMAS.items()
         }
+        if create and "time" not in self.tables["pictures"].schema.names:
+            self.tables["pictures"].add_columns(SCHEMAS["pictures"].field("time"))
 
     @staticmethod
     def exists(folder: Path) -> bool:
-        """A library's first writer makes the tables in order, and a table exists once it has a version."""
-        return any(folder.glob("tables/lines.lance/_versions/*.manifest"))
+        """A library's first writer makes the tables in order."""
+        return _has_table(folder, "lines")
 
     def entries(self, videos: Collection[int] | None = None) -> list[Entry]:
         """In order of path: all of them, or those of some videos."""
@@ -85,6 +89,10 @@ class Store:
             (Path(os.fsdecode(row["folder"])), row["duration_count"], row["duration_sum"]) for row in totals
         )
 
+    def count_videos(self) -> int:
+        """Copies count once."""
+        return len(self._videos("files"))
+
     def has_lines(self) -> bool:
         return self.tables["lines"].count_rows() > 0
 
@@ -100,9 +108,25 @@ class Store:
         query = self.tables["lines"].search(MatchQuery(words, "words"))  # type: ignore[call-arg]
         return _hits(query.select(["video", "start", "_score"]), count, without)
 
-    def glance(self, video: int, start: float, end: float) -> Glance:
-        rows = self._between("pictures", video, start, end).sort_by("start")
-        return Glance(rows["start"].to_numpy().astype(int), rows["cut"].to_numpy(), vectors_of(rows))
+    def pictures(self, video: int, start: float, end: float) -> Pictures | None:
+        """Those that stand for this time, on a clock that starts with it."""
+        table = self.tables["pictures"]
+        columns = [name for name in table.schema.names if name != "vector"]
+        rows = table.search().where(col("video") == video).select(columns).to_arrow().sort_by("start")
+        if not len(rows):
+            return None
+        starts, times, cuts = timing_of(rows)
+        first = int(np.searchsorted(starts, start, "right")) - 1
+        kept = slice(first, int(np.searchsorted(starts, end)))
+        stored = rows["start"].to_numpy()[kept]
+        vectors = self._between("pictures", video, stored[0], np.nextafter(stored[-1], np.inf)).sort_by(
+            "start"
+        )
+        if not np.array_equal(vectors["start"].to_numpy(), stored):
+            raise RuntimeError("An indexer has just replaced these pictures.")
+        borders = np.r_[start, starts[kept][1:], end] - start
+        shown = (times[kept] - start).clip(borders[:-1], borders[1:])
+        return Pictures(borders, shown, cuts[kept], vectors_of(vectors))
 
     def lines(self, video: int, start: float, end: float) -> tuple[list[Cue], np.ndarray]:
         rows = self._between("lines", video, start, end).sort_by("number")
@@ -111,11 +135,26 @@ class Store:
     def add(self, recordings: Sequence[Recording]) -> list[int]:
         """Gives each video's number."""
         videos = {1 + secrets.randbits(62): recording for recording in recordings}
-        for name, make_rows in (("pictures", picture_rows), ("lines", line_rows)):
-            rows = [pa.table(make_rows(*video), SCHEMAS[name]) for video in videos.items()]
-            if any(rows):
-                self.tables[name].add(pa.concat_tables(rows))
+        for name, rows in (
+            (
+                "pictures",
+                [picture_rows(video, one.pictures) for video, one in videos.items() if one.pictures],
+            ),
+            ("lines", [line_rows(video, one) for video, one in videos.items() if one.cues]),
+        ):
+            if rows:
+                self.tables[name].add(pa.concat_tables(pa.table(one, SCHEMAS[name]) for one in rows))
         return list(videos)
+
+    def outdated(self) -> set[int]:
+        """The videos whose pictures are of format 1. Writers only."""
+        return self._videos("pictures", "time IS NULL")
+
+    def replace_pictures(self, video: int, pictures: Pictures) -> None:
+        """In one commit, so that a kill leaves the old ones or the new."""
+        merge = self.tables["pictures"].merge_insert(["video", "time"]).when_not_matched_insert_all()
+        rows = pa.table(picture_rows(video, pictures), SCHEMAS["pictures"])
+        merge.when_not_matched_by_source_delete(f"video = {video:d}").execute(rows)
 
     def put(self, entries: Sequence[Entry]) -> None:
         rows = [file_row(entry) for entry in entries]
@@ -155,12 +194,17 @@ class Store:
             table.create_index("video", config=BTree(), name="video")
             table.create_index("vector", config=COMPRESSION, name="vector")
 
-    def _videos(self, name: str) -> set[int]:
-        return set(self.tables[name].search().select(["video"]).to_arrow()["video"].unique().to_pylist())
+    def _videos(self, name: str, where: str = "true") -> set[int]:
+        rows = self.tables[name].search().where(where).select(["video"]).to_arrow()
+        return set(rows["video"].unique().to_pylist())
 
     def _between(self, table: str, video: int, start: float, end: float) -> pa.Table:
         where = (col("video") == video) & (col("start") >= float(start)) & (col("start") < float(end))
         return self.tables[table].search().where(where).to_arrow()
+
+
+def _has_table(folder: Path, name: str) -> bool:
+    return any(folder.glob(f"tables/{name}.lance/_versions/*.manifest"))
 
 
 def _hits(query: Any, count: int, without: Collection[int]) -> list[Hit]:

@@ -169,7 +169,7 @@ def test_speech_that_was_left_out_is_heard_later_and_then_kept(finder, tmp_path,
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "newer Scrubless"), ({"models": {}}, "other model"), ({"format": None}, "damaged")],
+    [({"format": 3}, "newer Scrubless"), ({"models": {}}, "other model"), ({"format": None}, "damaged")],
 )
 def test_a_library_that_cannot_be_read_is_refused(finder, tmp_path, change, message):
     (tmp_path / home.MARKER).write_text(json.dumps({"format": 1, "models": home.models()} | change))
