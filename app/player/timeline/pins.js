@@ -11,13 +11,13 @@ export function drawPins(pins, moments, segment, pixelOf, choose) {
   for (const [index, pin] of reuseChildren(pins, moments.length, () => make("button", {})).entries()) {
     const moment = moments[index];
     pin.hidden = !shown.has(moment);
+    pin.ariaCurrent = String(moment === segment);
     if (pin.hidden) continue;
     pin.textContent = index + 1;
     pin.onclick = () => choose(moment);
     pin.className = moment.guess ? "guess" : "";
     pin.style.left = `${places.get(moment)}px`;
     pin.ariaLabel = `Play ${moment.guess ? "guess" : "match"} ${index + 1}, ${spanText(moment)}`;
-    pin.ariaCurrent = String(moment === segment);
   }
 }
 
