@@ -44,7 +44,7 @@ MIX = {
 @dataclass(frozen=True, kw_only=True)
 class PictureSettings:
     clips: Path
-    most_clips: int = 260
+    most_clips: int = 220
     """Embedding them is most of a run's time. Those that we have labelled come first."""
     labelled: tuple[Path, ...] = ()
     """Folders with val.jsonl and videos/."""
