@@ -33,8 +33,6 @@ class OpenVinoTowers(ABC):
     name: ClassVar[str]
     """Begins the name of the prepared folder."""
     title: ClassVar[str]
-    any_length: ClassVar[tuple[str, ...]] = ()
-    """The towers whose rows vary in length."""
 
     @staticmethod
     @abstractmethod
@@ -57,8 +55,8 @@ class OpenVinoTowers(ABC):
                 f"OpenVINO cannot run {self.title} on this machine; `pip uninstall openvino` makes torch "
                 "run it."
             ) from error
-        self._requests: dict[str, SimpleQueue[ov.InferRequest]] = {}
-        self._locks: dict[str, threading.Lock] = {}
+        self._requests: dict[object, SimpleQueue[ov.InferRequest]] = {}
+        self._locks: dict[object, threading.Lock] = {}
         self._threads = ThreadPoolExecutor(PARALLEL, self.name)
 
     def run(self, tower: str, rows: np.ndarray) -> np.ndarray:
@@ -73,18 +71,19 @@ class OpenVinoTowers(ABC):
             idle.put(request)
 
     def _load(self, tower: str, shape: tuple[int, ...]) -> "SimpleQueue[ov.InferRequest]":
-        with self._locks.setdefault(tower, threading.Lock()):
-            if tower not in self._requests:
+        """Compiled for each shape. With a free one, OpenVINO's results vary with what ran before, or it crashes."""
+        key = tower, shape
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._requests:
                 model = ov.Core().read_model(self.folder / f"{tower}.xml")
-                if tower not in self.any_length:
-                    model.reshape([1, *shape])  # With a free shape, results may change with what ran before.
+                model.reshape([1, *shape])
                 compiled = compile_tower(model)
                 with _FIRST_INFERENCE:
                     compiled(np.zeros((1, *shape), np.float32))
-                self._requests[tower] = SimpleQueue()
+                self._requests[key] = SimpleQueue()
                 for _ in range(PARALLEL):
-                    self._requests[tower].put(compiled.create_infer_request())
-            return self._requests[tower]
+                    self._requests[key].put(compiled.create_infer_request())
+            return self._requests[key]
 
 
 def compile_tower(model: ov.Model) -> ov.CompiledModel:

@@ -1,5 +1,6 @@
 """SmolVLM2 as something that answers a yes-or-no question about pictures."""
 
+import math
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from extractors.progress import Progress
 
 REMEMBERED_PICTURES = 64
 """A picture's tokens are most of the work, and serve any question."""
+USUAL_TOKENS = 76
+"""Room for a picture and a query of a dozen words. Each length is compiled apart, so longer ones double it."""
 
 
 class SmolVlm:
@@ -40,7 +43,10 @@ class SmolVlm:
         seen = [self._remembered_tokens(picture.tobytes()) for picture in pictures]
         shown = [part for tokens in seen for part in (self._before_picture, tokens, self._after_picture)]
         conversation = np.concatenate([self._user, *shown, self._embed(question), self._assistant])
-        return float(self._towers.run("answer", conversation[None])[0])
+        length = len(conversation)
+        room = USUAL_TOKENS * 2 ** max(math.ceil(math.log2(length / USUAL_TOKENS)), 0)
+        padded = np.pad(conversation, [(0, room - length), (0, 0)])
+        return float(self._towers.run("answer", padded[None])[0, length - 1])
 
     def _picture_tokens(self, pixels: bytes) -> np.ndarray:
         return self._towers.run("picture", np.frombuffer(pixels, np.uint8).reshape(1, SIDE, SIDE, 3))[0]

@@ -9,7 +9,6 @@ from extractors.encoders.smolvlm.release import TITLE
 
 class SmolVlmTowers(OpenVinoTowers):
     name, title = "smolvlm", TITLE
-    any_length = ("answer",)
 
     @staticmethod
     def convert(weights: Path, folder: Path) -> Iterator[float]:

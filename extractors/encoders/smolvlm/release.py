@@ -9,6 +9,6 @@ MODEL = HubModel(
     "0261c7ffa4fcbe6640faab6aa9367099",
 )
 TITLE = "SmolVLM2"
-SIDE = 512
-RECIPE = 1
+SIDE = 384
+RECIPE = 3
 """Goes up with any change to the side or the arithmetic, to retire prepared models and cached scores."""

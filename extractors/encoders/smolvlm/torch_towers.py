@@ -44,7 +44,7 @@ class PictureTower(nn.Module):
 
 
 class AnswerTower(nn.Module):
-    """Token embeddings (n, L, width) -> (n,): the logit of yes less that of no, as the next token.
+    """Token embeddings (n, L, width) -> (n, L): the logit of yes less that of no, as each one's next.
 
     The layers are the library's, but not their forward pass, whose masks and caches do not convert.
     """
@@ -63,7 +63,7 @@ class AnswerTower(nn.Module):
         for layer in self.layers:
             tokens = tokens + self._attend(layer.self_attn, layer.input_layernorm(tokens), cos, sin)
             tokens = tokens + layer.mlp(layer.post_attention_layernorm(tokens))
-        return (self.norm(tokens[:, -1]) * self.head).float().sum(-1)
+        return (self.norm(tokens) * self.head).float().sum(-1)
 
     def _attend(self, attention: Any, tokens: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
         query, key, value = (
