@@ -47,7 +47,8 @@ def describe(answer: LibraryAnswer) -> str:
 
     count, guesses = len(answer.matches), guesses_of(answer)
     verdict = f"{count:,} match{'es' if count > 1 else ''}" if count else "not found"
-    lines = [f"{answer.query}: {verdict}"]
+    unchecked = " (unchecked)" if answer.check == "unavailable" else ""
+    lines = [f"{answer.query}: {verdict}{unchecked}"]
     lines += [line(match, f" ({match.confidence:.0%})") for match in answer.matches]
     if guesses:
         lines[-1] += "\nguesses:" if count else "; nearest guesses:"

@@ -11,13 +11,13 @@ const fit = ({ target }) => target.classList.toggle("upright", target.naturalHei
 export class Grid {
   #parts;
   #call;
-  #choose;
+  #watch;
   #lanes = Array.from({ length: THUMBNAILS_AT_ONCE }, turns);
   #asked = 0;
 
-  /** `choose(moment, query)` hears of a click. */
-  constructor(parts, call, choose) {
-    [this.#parts, this.#call, this.#choose] = [parts, call, choose];
+  /** `watch(moments, query, begin)` makes a tour of the moments, which `begin(tour)` starts. */
+  constructor(parts, call, watch) {
+    [this.#parts, this.#call, this.#watch] = [parts, call, watch];
   }
 
   clear() {
@@ -31,10 +31,17 @@ export class Grid {
   }
 
   /** Thumbnails arrive as their tiles come onto the screen, until `signal` aborts. */
-  show({ moments }, query, signal, indexing) {
-    const { grid, guessGrid, libraryGuesses, libraryGuessLabel } = this.#parts;
-    const tiles = moments.map((moment, rank) => this.#tile(moment, rank, query, signal));
+  show({ moments, check }, query, signal, indexing) {
+    const { grid, guessGrid, libraryGuesses, libraryGuessLabel, playLibrary } = this.#parts;
     const matches = moments.filter(({ guess }) => !guess);
+    const playable = matches.filter(({ available }) => available);
+    const choose = (moment) => {
+      const stops = playable.includes(moment) ? playable : [moment];
+      this.#watch(stops, query, (tour) => tour.open(stops.indexOf(moment)));
+    };
+    const tiles = moments.map((moment, rank) => this.#tile(moment, rank, choose, signal));
+    playLibrary.hidden = playable.length < 2;
+    playLibrary.onclick = () => this.#watch(playable, query, (tour) => tour.playAll());
     const guessed = moments.length - matches.length;
     grid.replaceChildren(...tiles.slice(0, matches.length));
     guessGrid.replaceChildren(...tiles.slice(matches.length));
@@ -43,6 +50,7 @@ export class Grid {
     const notes = [
       matches.length && `In ${counted(new Set(matches.map(({ video }) => video)).size, "video")}, best first.`,
       !moments.length && "It has no videos yet.",
+      check === "unavailable" && "Unchecked: a second look was not possible.",
       indexing && "More videos are being indexed.",
     ];
     const heading = matches.length ? matchCount(matches.length) : "Not found in this library";
@@ -55,7 +63,7 @@ export class Grid {
     setText(this.#parts.note, note);
   }
 
-  #tile(moment, rank, query, signal) {
+  #tile(moment, rank, choose, signal) {
     const part = (className, ...children) => make("span", { className }, ...children);
     const still = part(
       "still",
@@ -74,7 +82,7 @@ export class Grid {
     );
     const title = moment.folder ? `${moment.name}\nin ${moment.folder}` : moment.name;
     const className = ["tile", moment.guess && "guess", !moment.available && "away"].filter(Boolean).join(" ");
-    const button = make("button", { className, title, onclick: () => this.#choose(moment, query) }, still, facts);
+    const button = make("button", { className, title, onclick: () => choose(moment) }, still, facts);
     if (moment.available) whenSeen(still, () => this.#fetchThumbnail(still, moment, signal));
     return make("li", {}, button);
   }

@@ -9,6 +9,7 @@ import { upload } from "../server/upload.js";
 import { loadTemplate, make } from "../widgets/dom.js";
 import { Grid } from "./grid.js";
 import { Shelf } from "./shelf.js";
+import { Tour } from "./tour.js";
 
 const styles = [
   "../widgets/base.css",
@@ -29,14 +30,14 @@ class LibraryTab {
   #grid;
   #shelf;
   #field;
-  #chosen = null;
+  #tour = null;
   #searching = new AbortController();
 
   constructor({ element, call, settings }) {
     this.#parts = fill(element.appendChild(make("div", {})));
     const parts = this.#parts;
     this.#call = call;
-    this.#grid = new Grid(parts, call, (moment, query) => this.#watch(moment, query));
+    this.#grid = new Grid(parts, call, (...wish) => this.#watch(...wish));
     this.#shelf = new Shelf(parts, call, settings.public);
     this.#field = new QueryField(parts.field, {
       label: "Search all the videos",
@@ -70,16 +71,17 @@ class LibraryTab {
     }
   }
 
-  /** A reply that comes after another click, or once the visitor has left the tab, opens nothing. */
-  async #watch(moment, query) {
-    this.#chosen = moment;
-    const { video, name, start, end } = moment;
-    try {
-      const token = await this.#call("offer", video);
-      if (moment !== this.#chosen || !this.#parts.app.offsetParent) return;
-      turnTo("search", { token, name, query, span: { start, end } });
-    } catch (error) {
-      if (moment === this.#chosen) this.#parts.problem.message = error.message;
-    }
+  /** `begin(tour)` says where to start. If the visitor leaves this tab meanwhile, nothing is opened. */
+  async #watch(moments, query, begin) {
+    let begun = false;
+    const show = ({ name, start, end }, token) => {
+      if (!begun && !this.#parts.app.offsetParent) return;
+      begun = true;
+      turnTo("search", { token, name, query, span: { start, end }, tour: tour.count > 1 ? tour : null });
+    };
+    const tour = new Tour(moments, ({ video }) => this.#call("offer", video), show);
+    this.#tour?.stop();
+    this.#tour = tour;
+    await begin(tour).catch(({ message }) => (this.#parts.problem.message = message));
   }
 }

@@ -86,7 +86,7 @@ class LibraryTab:
             | {"guess": guess}
             for moment, guess in every_moment(answer)
         ]
-        return {"found": answer.found, "moments": moments}
+        return {"found": answer.found, "check": answer.check, "moments": moments}
 
     def thumbnail(self, session: str, handle: str, seconds: float) -> str | None:
         return thumbnail(self._file(handle), float(seconds))

@@ -3,6 +3,7 @@
 // A span is {start, end} in seconds. Events, with their `detail`:
 //   choose  the visitor picked a moment, or "play all" came to it
 //   playall "play all" has begun or ended
+//   finish  a span has played to its end
 //   edit    the visitor took hold of an edge of the segment, or moved it: the span
 //   segment the segment has changed, for whatever reason
 //   steer   the visitor played, paused or sought
@@ -273,7 +274,10 @@ class Player extends HTMLElement {
   #goOn() {
     const next = this.#playingAll && neighbour(this.answer, null, this.#lastMiddle, 1);
     if (next) this.#goTo(next);
-    else this.#setPlayingAll(false);
+    else {
+      this.#setPlayingAll(false);
+      this.#emit("finish");
+    }
     return Boolean(next);
   }
 

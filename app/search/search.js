@@ -47,7 +47,7 @@ class SearchTab {
     this.#parts = fill(element.appendChild(make("div", {})));
     this.#player = this.#parts.player;
     this.#follower = new Follower(this.#player);
-    this.#results = new Results(this.#parts, this.#player);
+    this.#results = new Results(this.#parts, this.#player, ({ message }) => this.#showError(message));
     this.#call = call;
     this.#settings = settings;
     this.#parts.why.onclick = () => {
@@ -102,10 +102,10 @@ class SearchTab {
     onDropped(parts.app, (files) => this.#take(files));
     onPicked(parts.videoFile, [parts.choose, parts.replace], (files) => this.#take(files));
     onPicked(parts.subtitleFile, [parts.addSubtitles], ([file]) => this.#addSubtitles(file));
-    // A `token` of `SearchTab.offer`, and perhaps a `query`, {text} or {picture}, and a `span` to play.
-    onTurnedTo("search", ({ token, name, query, span }) => {
-      this.#open({ token, name });
-      if (query) this.#search(query);
+    // A `token` of `SearchTab.offer`, and perhaps a `query`, {text} or {picture}, a `span` to play, and its `tour`.
+    onTurnedTo("search", ({ token, name, query, span, tour = null }) => {
+      this.#open({ token, name }, tour);
+      if (query) this.#search(query, tour);
       else this.#field.show({});
       if (span) this.#follower.hold(span);
     });
@@ -132,9 +132,10 @@ class SearchTab {
   }
 
   /** Every video comes in here: a File, or the `token` and `name` of one that lies on the server. */
-  async #open(file) {
+  async #open(file, tour = null) {
     const { app, name } = this.#parts;
     const own = file.token ? null : file;
+    this.#results.stepper.tour = tour;
     this.#close();
     this.#sources = new Sources(this.#player, own, () => this.#attempt((session) => session.ask("transcode")));
     name.textContent = name.title = file.name;
@@ -171,7 +172,8 @@ class SearchTab {
     this.#parts.transcript.hidden = true;
   }
 
-  #search(query) {
+  #search(query, tour = null) {
+    this.#results.stepper.tour = tour;
     this.#query = query;
     this.#field.show(query);
     this.#searchAgain();

@@ -27,4 +27,6 @@ def in_library(video, answer):
     def placed(moments):
         return [LibraryMoment(video, m.start, m.end, m.confidence, None, m.start, True) for m in moments]
 
-    return LibraryAnswer(answer.query, answer.found, placed(answer.moments), placed(answer.matches))
+    return LibraryAnswer(
+        answer.query, answer.found, placed(answer.moments), placed(answer.matches), answer.check
+    )

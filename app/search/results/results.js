@@ -1,38 +1,36 @@
 // Beside the player: the verdict, the matches with the buttons that go through them, and the guesses.
 import { guessesOf, matchesOf } from "../../player/moments.js";
 import { setText } from "../../widgets/dom.js";
-import { pressByKeys } from "../../widgets/keys.js";
 import { guessCount, matchCount } from "../../widgets/text.js";
 import { Cards } from "./cards.js";
+import { Stepper } from "./stepper.js";
 
 const BEAT_MS = 400;
 const MOST_LARGE_CARDS = 6;
 
 export class Results {
+  stepper;
   #parts;
   #player;
   #cards;
   #beat = 0;
 
-  constructor(parts, player) {
-    const { previous, next, playAll, guesses } = parts;
+  /** `fail(error)` hears of a match of the library that cannot be opened. */
+  constructor(parts, player, fail) {
+    const { guesses } = parts;
     [this.#parts, this.#player] = [parts, player];
     this.#cards = new Cards(parts.cards, parts.guessCards, player);
-    previous.onclick = () => player.step(-1);
-    next.onclick = () => player.step(1);
-    playAll.onclick = () => (player.playingAll ? player.stopPlayingAll() : player.playAll());
-    pressByKeys({ p: previous, n: next, a: playAll });
+    this.stepper = new Stepper(parts, player, fail);
     player.showsGuesses = false;
     guesses.ontoggle = () => (player.showsGuesses = guesses.open);
     player.addEventListener("choose", () => this.#markChosen());
     player.addEventListener("edit", () => this.show(parts.results.dataset.state, player.answer));
-    player.addEventListener("playall", () => (playAll.ariaPressed = String(player.playingAll)));
   }
 
   /** `state` is "empty", "searching" (no answer yet), "improving" (a better one will follow),
    * "checking" (it is whole, but for the second look) or "done". */
   show(state, answer = null) {
-    const { results, verdict, detail, why, stepper, guesses, guessLabel } = this.#parts;
+    const { results, verdict, detail, why, guesses, guessLabel } = this.#parts;
     results.dataset.state = state;
     this.#showWork(state !== "empty" && state !== "done");
     const stale = !answer || state === "searching";
@@ -45,7 +43,6 @@ export class Results {
 
     const [matched, guessed] = [matchesOf(answer).length, guessesOf(answer).length];
     results.classList.toggle("many", matched > MOST_LARGE_CARDS);
-    stepper.hidden = matched < 2;
     guesses.hidden = !guessed;
     guessLabel.textContent = guessCount(guessed, matched > 0);
     this.#cards.show(answer, state !== "improving");
@@ -61,9 +58,8 @@ export class Results {
   }
 
   #markChosen() {
-    const { answer, segment } = this.#player;
-    const matches = matchesOf(answer);
-    this.#parts.position.textContent = `${matches.indexOf(segment) + 1 || "–"} of ${matches.length}`;
+    const { segment } = this.#player;
+    this.stepper.show();
     if (this.#cards.markChosen(segment) && segment.guess) this.#parts.guesses.open = true;
   }
 }

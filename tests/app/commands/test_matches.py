@@ -44,13 +44,13 @@ def test_json_and_exports_hold_every_match_and_no_guess(monkeypatch, capsys, tmp
 
 
 def test_search_tells_matches_from_guesses(monkeypatch, capsys, tmp_path):
-    answer = in_library(Path("a.mp4"), prepared((7, 13), (20, 21), guesses=[(1, 3)]))
+    answer = in_library(Path("a.mp4"), prepared((7, 13), (20, 21), guesses=[(1, 3)], check="unavailable"))
     monkeypatch.setattr(Library, "search", lambda *_, **__: answer)
     search = ["search", "a cat", "--library", str(tmp_path)]
     assert main(search) == main([*search, "--json"]) == 0
     *lines, as_json = capsys.readouterr().out.splitlines()
     assert lines == [
-        "a cat: 2 matches",
+        "a cat: 2 matches (unchecked)",
         "  0:07.0-0:13.0 (90%)  a.mp4",
         "  0:20.0-0:21.0 (70%)  a.mp4",
         "guesses:",

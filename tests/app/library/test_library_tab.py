@@ -13,9 +13,11 @@ from app.page.serving import serving
 from app.search.preparation import Preparation
 from app.server.settings import Settings
 from assets import EXAMPLE_VIDEO
+from grounding.library.ranking import LibraryAnswer
+from grounding.video import Video
 from scrubless import InputError, Library
 from tests.app.answers import in_library, prepared
-from tests.app.driving import drawn_peak, drawn_span, final_answer
+from tests.app.driving import drawn_peak, drawn_span, final_answer, segment, wait_for_pause
 from tests.videos import photo
 
 ODD_NAME = os.fsdecode(b"<img src=x onerror=alert(1)> \xff.mp4")
@@ -95,6 +97,47 @@ def test_every_match_is_a_tile_and_guesses_are_folded_away(finder, new_tab, tmp_
             expect(page.locator(".tile:visible")).to_have_count(tiles)
         page.get_by_text("2 guesses").click()
         expect(page.locator(".tile.guess:visible img")).to_have_count(2)
+        page.close()
+
+
+def test_the_matches_are_stepped_through_and_played_across_videos(
+    finder, planted_video, new_tab, tmp_path, monkeypatch
+):
+    spans = [(EXAMPLE_VIDEO, (30, 30.5)), (planted_video.path, (13, 13.5)), (EXAMPLE_VIDEO, (7, 7.5))]
+    matches = [in_library(video, prepared(span)).matches[0] for video, span in spans]
+    answer = LibraryAnswer("a cat", True, matches, matches, "unavailable")
+    monkeypatch.setattr(Library, "search", lambda *_, **__: answer)
+    monkeypatch.setattr(Library, "cues", lambda *_: [])
+    monkeypatch.setattr(Video, "index", lambda video: None)
+    monkeypatch.setattr(Video, "stream", lambda *_, **__: [prepared((20, 22), (24, 26))])
+    with served(finder, tmp_path / "library") as url:
+        page = new_tab()
+        page.goto(url)
+        search_library(page, "a cat").click()
+        expect(page.locator("#note")).to_contain_text("In 2 videos, best first. Unchecked")
+        expect(page.locator("#position")).to_have_text("1 of 3")
+        page.get_by_label("Next match").click()
+        expect(page.locator("#name")).to_have_text("planted.mp4")
+        final_answer(page)
+        assert (page.locator("#position").inner_text(), segment(page)) == ("2 of 3", [13, 13.5])
+
+        page.locator("#player").evaluate(
+            """player => {
+                window.played = [];
+                player.addEventListener("finish", () => played.push(player.segment.start));
+            }"""
+        )
+        wait_for_pause(page)
+        page.get_by_role("tab", name="Library").click()
+        page.evaluate("played.length = 0")
+        page.locator("#playLibrary").click()
+        page.wait_for_function("played.length >= 3")
+        expect(page.locator("#playAll")).to_have_attribute("aria-pressed", "false")
+        assert page.evaluate("played") == [30, 13, 7]
+
+        final_answer(page)
+        page.locator(".card").first.click()
+        expect(page.locator("#position")).to_have_text("1 of 2")
         page.close()
 
 

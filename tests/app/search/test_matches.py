@@ -14,7 +14,7 @@ from tests.app.answers import DURATION, prepared
 
 THREE = [(28, 36), (7, 13), (20.2, 20.7)]
 GUESSES = [(44, 47), (1, 3)]
-SIXTY = [(0.8 * (37 * rank % 60), 0.8 * (37 * rank % 60) + 0.5) for rank in range(20, 80)]
+SIXTY = [(0.75 * (37 * rank % 60), 0.75 * (37 * rank % 60) + 0.5) for rank in range(20, 80)]
 PHONE = {"viewport": {"width": 390, "height": 720}}
 
 
@@ -173,6 +173,7 @@ def test_on_a_phone_not_found_is_in_view_and_nothing_plays(show):
     page = show(prepared(guesses=GUESSES), **PHONE)
     expect(page.get_by_text("Not found in this video")).to_be_in_viewport(ratio=1)
     expect(page.get_by_text("2 nearest guesses")).to_be_in_viewport()
+    expect(page.get_by_role("tab")).to_have_count(3)
     expect(page.locator(":is(.card, .mark, #stepper, #segment):visible")).to_have_count(0)
     assert drive.is_paused(page)
 
