@@ -33,8 +33,8 @@ from scrubless import Finder, Video
 from tests.clock_videos import FORMS, write_bilingual, write_form
 
 CAP_SECONDS, CAP_BYTES = 120, 4e9
-LISTENED_TO = 0.1
-"""The share of videos that are transcribed too. Starting Whisper's worker takes longer than all the rest."""
+SEARCHED_IN_FULL = 0.1
+"""The share of videos that are transcribed and get a second look too, which take longer than all the rest."""
 LABELS = EXAMPLE_VIDEO.with_suffix(".jsonl")
 QUERY = "a cup of coffee"
 
@@ -63,11 +63,12 @@ def originals(folder: Path) -> dict[str, list[Path]]:
 def check_search(video: Video) -> None:
     answer = video.find(QUERY)
     json.dumps(asdict(answer), allow_nan=False)
-    assert all(0 <= moment.start < moment.end <= answer.duration + 1e-3 for moment in answer.moments), answer
+    moments = answer.matches + answer.moments
+    assert all(0 <= moment.start < moment.end <= answer.duration + 1e-3 for moment in moments), answer
 
 
 def use_video(finder: Finder, path: Path, random: Random) -> Iterator[Callable[[], object]]:
-    finder.speech = random.random() < LISTENED_TO
+    finder.speech = finder.check = random.random() < SEARCHED_IN_FULL
     with finder.open(path) as video:
         assert video.media
         yield partial(check_search, video)
@@ -77,7 +78,7 @@ def use_video(finder: Finder, path: Path, random: Random) -> Iterator[Callable[[
 
 
 def use_subtitles(finder: Finder, path: Path, random: Random) -> Iterator[Callable[[], object]]:
-    finder.speech = False
+    finder.speech = finder.check = False
     with finder.open(random.choice([EXAMPLE_VIDEO, None]), subtitles=path) as video:
         yield partial(check_search, video)
 

@@ -61,7 +61,7 @@ def write_video(path: Path, pictures: Iterable[np.ndarray], size: tuple[int, int
 
 
 def write_long_video(path: Path, minutes: float) -> Path:
-    """Noise, so that it is large, in a new colour each second, so that every frame must be looked at."""
+    """Noise, so that it is large, in a new colour each second, so that every frame gets a picture."""
     random = np.random.default_rng(0)
     noise = random.integers(0, 64, (7, *LONG_SIZE[::-1], 3), np.uint8)
     colours = random.integers(0, 192, (round(minutes * 60), 3), np.uint8)
@@ -107,7 +107,7 @@ def keep_visiting(url: str, serials: Iterator[int], folder: Path, log: Log, unti
 
 
 def long_visit(url: str, video: Path, at: float, until: float) -> tuple[float, float]:
-    """From the start of the upload until all of the video has been indexed, or the run is over."""
+    """From the start of the upload until the background work is done, or the run is over."""
     time.sleep(max(at - time.monotonic(), 0))
     visitor, start = Visitor(url), time.monotonic()
     with visitor.connected():

@@ -8,24 +8,32 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.footage import CASES, SENTENCES, Footage, make_footage
-from benchmarks.speed.ways import fresh_cache, through_api, through_command, through_page
+from benchmarks.speed.ways import Run, fresh_cache, through_api, through_command, through_page
 
 Row = dict[str, Any]
 
 WAYS = {"api": through_api, "page": through_page}
-DEFAULT_RUNS = [
-    "page:1min-busy-720p-h264-*",
-    "api:1min-*",
-    "page:10min-busy-720p-h264-key10",
-    "api:10min-static-720p-hevc-key2",
-    "page:120min-busy-720p-h264-key10",
-]
+DEFAULT_RUNS = ["api:1min-*-720p-h264-key10", "api:10min-busy-720p-h264-key10"]
+COLUMNS = {
+    "video": "{name}",
+    "way": "{way}",
+    "pictures (distinct)": "{pictures} ({distinct})",
+    "baseline": "{baseline:.1f} s{star}",
+    "first useful": "{useful:.1f} s, {useful_ratio:.1f}x",
+    "whole answer": "{whole:.1f} s, {whole_ratio:.1f}x",
+    "second look": "+{check:.1f} s",
+    "background": "{background:.1f} s, {background_ratio:.1f}x",
+    "later sentence": "{later:.2f} s",
+    "`find` / imports": "{indexed:.1f} / {imports:.1f} s",
+    "memory": "{memory:.2f} GB",
+}
 
 
 def measure(runs: list[tuple[str, Footage]], args: argparse.Namespace) -> Iterator[Row]:
@@ -48,29 +56,31 @@ def measure(runs: list[tuple[str, Footage]], args: argparse.Namespace) -> Iterat
             "baseline": baseline_seconds(replace(case, minutes=minutes)) * case.minutes / minutes,
             "scaled": minutes < case.minutes,
         }
+        video = make_footage(case, args.films, args.footage)
+        run = Run(str(video), SENTENCES[case.scene], args.device, case.minutes <= args.background_minutes)
         with fresh_cache() as environment:
-            video = make_footage(case, args.films, args.footage)
-            row |= WAYS[way](video, SENTENCES[case.scene], args.device, environment)
+            row |= WAYS[way](run, environment)
             if way == "page":
-                row |= through_command(video, SENTENCES[case.scene], args.device, environment)
+                row |= through_command(run, environment)
         yield row
 
 
+def cells_of(row: Row) -> dict[str, str]:
+    """Without the columns that the run did not measure."""
+    timed = row.keys() & {"useful", "whole", "background"}
+    values = row | {f"{figure}_ratio": row["baseline"] / row[figure] for figure in timed}
+    cells = {}
+    for column, template in COLUMNS.items():
+        with suppress(KeyError):
+            cells[column] = template.format(**values, star="*" * row["scaled"])
+    return cells
+
+
 def table_of_runs(rows: list[Row]) -> list[str]:
-    lines = [
-        "| video | way | baseline | first useful | final answer | background | later sentence "
-        "| `find` / imports | memory |",
-        "| --- " * 9 + "|",
-    ]
-    for row in rows:
-        cells = [row["name"], row["way"], f"{row['baseline']:.1f} s" + "*" * row["scaled"]]
-        for figure in ("useful", "final", "background"):
-            cells.append(
-                f"{row[figure]:.1f} s, {row['baseline'] / row[figure]:.1f}x" if figure in row else ""
-            )
-        cells.append(f"{row['later']:.2f} s")
-        cells.append(f"{row['indexed']:.1f} / {row['imports']:.1f} s" if "indexed" in row else "")
-        lines.append(f"| {' | '.join(cells)} | {row['memory']:.2f} GB |")
+    measured = [cells_of(row) for row in rows]
+    columns = [column for column in COLUMNS if any(column in cells for cells in measured)]
+    body = [[cells.get(column, "") for column in columns] for cells in measured]
+    lines = [f"| {' | '.join(cells)} |" for cells in [columns, ["---"] * len(columns), *body]]
     if any(row["scaled"] for row in rows):
         lines += ["", "\\* Timed on a shorter loop of the same minute, and scaled."]
     return lines
@@ -85,6 +95,9 @@ def main() -> None:
     parser.add_argument("--resume", action="store_true", help="repeat none of the runs already in --rows")
     parser.add_argument(
         "--baseline-minutes", type=int, default=10, choices=[1, 10, 120], help="scale above this"
+    )
+    parser.add_argument(
+        "--background-minutes", type=int, default=1, help="leave a longer video after its first sentence"
     )
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()

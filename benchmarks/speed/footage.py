@@ -1,11 +1,12 @@
 """Real films, re-encoded the ways that people have them, for the speed benchmark. Needs ffmpeg on PATH."""
 
+import shlex
 import subprocess
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle, islice, product
 from pathlib import Path
 
-from extractors.files import replacing
+from extractors.files import replacing, scratch_folder
 
 FILMS = {
     "busy": ["big_buck_bunny_0_30.webm", "tears_of_steel_battle.webm"],
@@ -19,6 +20,8 @@ ENCODERS = {
     "h264": "-c:v libx264 -preset veryfast -crf 23 -sc_threshold 0",
     "hevc": "-c:v libx265 -preset superfast -crf 26 -tag:v hvc1 -x265-params scenecut=0:log-level=error",
 }
+FRAMINGS, CROP_STEP = 5, 0.04
+"""A long video repeats its minute, cropped in turn in so many ways that the index recognizes no repeat."""
 
 
 @dataclass(frozen=True)
@@ -42,26 +45,29 @@ CASES = [
 
 
 def make_footage(case: Footage, films: Path, folder: Path) -> Path:
-    """Encodes one minute, once; longer videos repeat it. Scrubless gains nothing from the repeats."""
-    path = folder / f"{case}.mp4"
-    if path.exists():
-        return path
-    if case.minutes > 1:
-        minute = make_footage(replace(case, minutes=1), films, folder)
-        options = ["-stream_loop", str(case.minutes - 1), "-i", str(minute), "-c", "copy"]
-    else:
-        options = _encoding(case, [films / name for name in FILMS[case.scene]])
-    with replacing(path) as partial:
-        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *options, str(partial)], check=True)
+    """Each file is made once."""
+    minute = replace(case, minutes=1)
+    paths = [folder / f"{minute}{f'-crop{n}' if n else ''}.mp4" for n in range(min(case.minutes, FRAMINGS))]
+    for framing, path in enumerate(paths):
+        _make(path, _encoding(case, [films / name for name in FILMS[case.scene]], 1 - framing * CROP_STEP))
+    with scratch_folder() as scratch:
+        lines = (f"file {shlex.quote(str(path.absolute()))}\n" for path in islice(cycle(paths), case.minutes))
+        (listing := scratch / "minutes.txt").write_text("".join(lines))
+        return _make(folder / f"{case}.mp4", ["-f", "concat", "-safe", "0", "-i", str(listing), "-c", "copy"])
+
+
+def _make(path: Path, options: list[str]) -> Path:
+    if not path.exists():
+        with replacing(path) as partial:
+            subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *options, str(partial)], check=True)
     return path
 
 
-def _encoding(case: Footage, films: list[Path]) -> list[str]:
+def _encoding(case: Footage, films: list[Path], share: float) -> list[str]:
     inputs = [option for film in films for option in ("-t", str(60 / len(films)), "-i", str(film))]
     numbers = range(len(films))
-    scaled = "".join(
-        f"[{n}:v]scale={case.height * 16 // 9}:{case.height},setsar=1,fps=30[v{n}];" for n in numbers
-    )
+    framed = f"crop=iw*{share}:ih*{share},scale={case.height * 16 // 9}:{case.height},setsar=1,fps=30"
+    scaled = "".join(f"[{n}:v]{framed}[v{n}];" for n in numbers)
     joined = "".join(f"[v{n}]" for n in numbers) + f"concat=n={len(films)},format=yuv420p"
     keyframes = ["-g", str(30 * case.keyframe_seconds)]
     return [

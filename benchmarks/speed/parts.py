@@ -6,70 +6,78 @@ python -m benchmarks.speed.parts VIDEO [--device cuda]
 import argparse
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from extractors.encoders.default import picture_encoder
-from extractors.media.decoding import decode_runs
-from extractors.media.frames import import_decord, load_timeline, read_with_decord, read_with_pyav, runs_to
-from extractors.media.probe import probe
-from extractors.media.timeline import can_skip_deblocking, choose_frames, choose_glance
+from extractors.media.decoding import frames_from
+from extractors.media.frames import load_timeline, read_with_pyav
+from extractors.media.probe import Media, probe
+from extractors.media.seeking import open_video
+from extractors.pictures.mosaics import embed_roughly
+from extractors.pictures.scanning import Stretch, Taken, from_jpeg, scan, stretches
 
-SIZE = (picture_encoder().side,) * 2
+T = TypeVar("T")
+
+SIDE = picture_encoder().side
 SAMPLE = 20
 
 
-def timed(
-    work: Callable[[], np.ndarray], clock: Callable[[], float] = time.process_time
-) -> tuple[np.ndarray, float]:
+def timed(work: Callable[[], T], clock: Callable[[], float] = time.process_time) -> tuple[T, float]:
     began = clock()
     return work(), clock() - began
 
 
-def compare_readers(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Returns a picture for each second, decoded exactly and in a hurry."""
-    import_decord()  # So that the import is not timed.
-    media = probe(path)
+def decode_all(media: Media, first: Stretch) -> int:
+    with open_video(media) as (container, stream):
+        stream.codec_context.thread_count = 1
+        return sum(1 for _ in frames_from(media, container, stream, first.keyframe))
+
+
+def scan_all(media: Media, runs: list[Stretch]) -> list[Taken]:
+    return [item for stretch in runs for item in scan(media, stretch, SIDE) if isinstance(item, Taken)]
+
+
+def compare_readers(media: Media) -> list[Taken]:
+    """Returns the pictures that the index takes."""
+    runs = stretches(media, load_timeline(media))
+    frames, decoding = timed(partial(decode_all, media, runs[0]))
+    exact, deblocked = timed(partial(scan_all, media, [replace(one, deblock=True) for one in runs]))
+    taken, scanning = timed(partial(scan_all, media, runs))
+    print("| work | gives | processor time |\n| --- | --- | --- |")
+    print(f"| decoding alone | {frames} frames | {decoding:.2f} s |")
+    print(f"| the scan, with deblocking | {len(exact)} pictures | {deblocked:.2f} s |")
+    print(f"| the scan, as the index does it | {len(taken)} pictures | {scanning:.2f} s |")
+    return taken
+
+
+def compare_towers(media: Media, taken: list[Taken], device: str) -> None:
+    sample = [taken[row] for row in np.unique(np.linspace(0, len(taken) - 1, SAMPLE).astype(int))]
     timeline = load_timeline(media)
-    frames = choose_frames(timeline, media.duration, prefer_keyframes=True)
-    glance = frames[choose_glance(timeline, frames, prefer_keyframes=True)]
-
-    deblock = not can_skip_deblocking(media, timeline)
-
-    def hurried(wanted: np.ndarray) -> np.ndarray:
-        decoded = decode_runs(media, runs_to(timeline, wanted), SIZE, hurry=True, deblock=deblock)
-        return np.array([each.picture for each in decoded])
-
-    readers = {
-        "decord, a frame a second": lambda: read_with_decord(media, timeline, frames, SIZE),
-        "PyAV, a frame a second": lambda: read_with_pyav(media, timeline, frames, SIZE),
-        "PyAV in a hurry, a frame a second": lambda: hurried(frames),
-        "PyAV in a hurry, the glance": lambda: hurried(glance),
-    }
-    results = {name: timed(reader) for name, reader in readers.items()}
-    print("| reader | frames | processor time |\n| --- | --- | --- |")
-    for name, (pictures, seconds) in results.items():
-        print(f"| {name} | {len(pictures)} | {seconds:.2f} s |")
-    _, exact, hurry, _ = (pictures for pictures, _ in results.values())
-    return exact, hurry
-
-
-def compare_towers(exact: np.ndarray, hurried: np.ndarray, device: str) -> None:
-    sample = np.linspace(0, len(exact) - 1, SAMPLE).astype(int)
+    frames = timeline.shown_at(np.array([one.time for one in sample]))
+    exact = read_with_pyav(media, timeline, frames, (SIDE, SIDE))
+    stored = np.stack([from_jpeg(one.jpeg) for one in sample])
     reference, default = picture_encoder("cpu", precision="fp32"), picture_encoder(device)
-    ways = [(reference, exact, ""), (default, exact, ""), (default, hurried, ", decoded in a hurry")]
-    print("\n| image tower | a frame | mean and lowest cosine to fp32 |\n| --- | --- | --- |")
+    ways = [
+        (reference, partial(reference.embed_images, exact), ""),
+        (default, partial(default.embed_images, exact), ""),
+        (default, partial(default.embed_images, stored), ", the index's pictures"),
+        (default, partial(embed_roughly, default, stored), ", those in mosaics"),
+    ]
+    print("\n| image tower | a picture | mean and lowest cosine to fp32 |\n| --- | --- | --- |")
     truth = None
-    for encoder, pictures, note in ways:
+    for encoder, embed, note in ways:
         encoder.load()
         clock = time.process_time if encoder.device == "cpu" else time.perf_counter
-        embeddings, seconds = timed(partial(encoder.embed_images, pictures[sample]), clock)
+        embeddings, seconds = timed(embed, clock)
         truth = embeddings if truth is None else truth
-        cosines = (embeddings * truth).sum(axis=1)
+        cosines, each = (embeddings * truth).sum(axis=1), seconds / len(sample)
         name = f"{encoder.settings['precision']} on {encoder.device}{note}"
-        print(f"| {name} | {1000 * seconds / SAMPLE:.1f} ms | {cosines.mean():.4f}, {cosines.min():.4f} |")
+        print(f"| {name} | {1000 * each:.1f} ms | {cosines.mean():.4f}, {cosines.min():.4f} |")
 
 
 def main() -> None:
@@ -77,7 +85,8 @@ def main() -> None:
     parser.add_argument("video", type=Path)
     parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
-    compare_towers(*compare_readers(args.video), args.device)
+    media = probe(args.video)
+    compare_towers(media, compare_readers(media), args.device)
 
 
 if __name__ == "__main__":

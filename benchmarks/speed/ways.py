@@ -8,10 +8,13 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 from assets import EXAMPLE_VIDEO
@@ -33,10 +36,28 @@ WATCH_ANSWERS = """(results, query) => new Promise((resolve, reject) => {
     const { state } = results.dataset, best = part("player").answer?.moments[0];
     if (state === "searching") return;
     if (state === "empty") return reject(new Error(part("error").shadowRoot.textContent.trim()));
-    if (best) shown.push([(performance.now() - began) / 1000, best.start, best.end]);
+    if (best) shown.push([(performance.now() - began) / 1000, best.start, best.end, state !== "improving"]);
     if (state === "done") resolve(shown), observer.disconnect();
   }).observe(results, { attributes: true });
 })"""
+
+
+@dataclass(frozen=True)
+class Run:
+    video: str
+    sentences: list[str]
+    device: str
+    background: bool
+    """Whether to wait for the background work, and then ask the other sentences."""
+
+
+class Shown(NamedTuple):
+    """An answer: when it came, its best moment, and whether it lacks the second look at most."""
+
+    seconds: float
+    start: float
+    end: float
+    is_whole: bool
 
 
 @contextmanager
@@ -74,73 +95,104 @@ def watched(command: list[str], environment: dict[str, str], figures: Figures) -
         process.communicate()
 
 
-def through_api(video: Path, sentences: list[str], device: str, environment: dict[str, str]) -> Figures:
+def through_api(run: Run, environment: dict[str, str]) -> Figures:
     figures: Figures = {}
-    command = [sys.executable, "-m", "benchmarks.speed.ways", str(video), device, *sentences]
+    command = [sys.executable, "-m", "benchmarks.speed.ways", json.dumps(asdict(run))]
     with watched(command, environment, figures) as process:
         figures.update(json.loads(process.stdout.read()))
     return figures
 
 
-def _time_api(video: str, device: str, first: str, *later: str) -> Figures:
+def _time_api(run: Run) -> Figures:
     from scrubless import Finder
 
-    finder = Finder(device=device, speech=False)
-    with finder.open(EXAMPLE_VIDEO) as example:
-        example.find("a cat")
-    began = time.perf_counter()
-    with finder.open(video) as opened:
-        opened.find(first)
-        figures = {"final": time.perf_counter() - began}
-        opened.index()
-        while opened.status().busy:
+    def ask(sentence: str) -> list[Shown]:
+        began, shown = time.perf_counter(), []
+        for answer in video.stream(sentence):
+            assert answer.check != "unavailable", "The second look's model could not be loaded."
+            is_whole = answer.final or answer.check == "pending"
+            seconds = time.perf_counter() - began
+            shown += [Shown(seconds, best.start, best.end, is_whole) for best in answer.moments[:1]]
+        return shown
+
+    def finish() -> None:
+        video.index()
+        while video.status().busy:
             time.sleep(0.05)
-        figures["background"] = time.perf_counter() - began
-        assert opened.status().seen == 1
-        waits = []
-        for sentence in later:
-            began = time.perf_counter()
-            opened.find(sentence)
-            waits.append(time.perf_counter() - began)
-    return figures | {"later": max(waits)}
+        assert not video.status().error
+
+    finder = Finder(device=run.device, speech=False)
+    finder.encoders.checker.load()
+    with finder.open(EXAMPLE_VIDEO) as example:
+        next(answer for answer in example.stream("a cat") if answer.final or answer.check == "pending")
+    began = time.perf_counter()
+    with finder.open(run.video) as video:
+        figures = _time_sentences(run, began, ask, finish)
+        assert video.source.pictures
+        embeddings = video.source.pictures.look().embeddings
+    return figures | {"pictures": len(embeddings), "distinct": len(np.unique(embeddings, axis=0))}
 
 
-def through_page(video: Path, sentences: list[str], device: str, environment: dict[str, str]) -> Figures:
+def through_page(run: Run, environment: dict[str, str]) -> Figures:
     """The clock starts when the file is chosen, and the sentence is entered at once."""
     from playwright.sync_api import sync_playwright
 
+    def choose(path: Path | str) -> float:
+        page.locator("#videoFile").wait_for(state="attached")
+        began = time.perf_counter()
+        page.set_input_files("#videoFile", path)
+        return began
+
+    def ask(sentence: str) -> list[Shown]:
+        shown = page.eval_on_selector("#results", WATCH_ANSWERS, sentence)
+        page.eval_on_selector("#player", "player => player.video.pause()")
+        return [Shown(*answer) for answer in shown]
+
     figures: Figures = {}
-    command = [*SCRUBLESS, "serve", "--no-browser", "--no-speech", "--device", device]
+    command = [*SCRUBLESS, "serve", "--no-browser", "--no-speech", "--device", run.device]
     with watched(command, environment, figures) as server, sync_playwright() as playwright:
         url = next(word for line in server.stdout for word in line.split() if word.startswith("http"))
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.goto(url)
-        for path, sentence in [(EXAMPLE_VIDEO, "a cat"), (video, sentences[0])]:
-            page.locator("#videoFile").wait_for(state="attached")
-            began = time.perf_counter()
-            page.set_input_files("#videoFile", path)
-            chosen = time.perf_counter() - began
-            shown = page.eval_on_selector("#results", WATCH_ANSWERS, sentence)
-            page.eval_on_selector("#player", "player => player.video.pause()")
-            page.locator("#status", has_text="Ready").wait_for()
-        figures["background"] = time.perf_counter() - began
-        figures["useful"] = chosen + next(seconds for seconds, *span in shown if _agree(span, shown[-1][1:]))
-        figures["final"] = chosen + shown[-1][0]
-        later = [page.eval_on_selector("#results", WATCH_ANSWERS, sentence) for sentence in sentences[1:]]
-        figures["later"] = max(answers[-1][0] for answers in later)
+        finish = page.locator("#status", has_text="Ready").wait_for
+        choose(EXAMPLE_VIDEO)
+        ask("a cat")
+        finish()
+        figures |= _time_sentences(run, choose(run.video), ask, finish)
     return figures
 
 
-def _agree(span: list[float], final: list[float]) -> bool:
-    """Whether a provisional best moment overlaps the final one, in any repeat of the looped minute."""
-    shift = round((sum(span) - sum(final)) / 2 / LOOP_SECONDS) * LOOP_SECONDS
-    return min(span[1] - shift, final[1]) > max(span[0] - shift, final[0])
+def _time_sentences(
+    run: Run, began: float, ask: Callable[[str], list[Shown]], finish: Callable[[], None]
+) -> Figures:
+    """`began` is when the video was opened. `finish` waits for the background work."""
+    opening, searches = time.perf_counter() - began, [ask(run.sentences[0])]
+    whole = _whole(searches[0])
+    useful = next(answer for answer in searches[0] if _agree(answer, whole))
+    figures = {"useful": opening + useful.seconds, "whole": opening + whole.seconds}
+    if run.background:
+        finish()
+        figures["background"] = time.perf_counter() - began
+        searches += map(ask, run.sentences[1:])
+        figures["later"] = max(_whole(shown).seconds for shown in searches[1:])
+    return figures | {"check": max(shown[-1].seconds - _whole(shown).seconds for shown in searches)}
 
 
-def through_command(video: Path, sentences: list[str], device: str, environment: dict[str, str]) -> Figures:
+def _whole(shown: list[Shown]) -> Shown:
+    return next(answer for answer in shown if answer.is_whole)
+
+
+def _agree(early: Shown, whole: Shown) -> bool:
+    """Whether their best moments overlap, in any repeat of the minute."""
+    shift = round((early.start + early.end - whole.start - whole.end) / 2 / LOOP_SECONDS) * LOOP_SECONDS
+    return min(early.end - shift, whole.end) > max(early.start - shift, whole.start)
+
+
+def through_command(run: Run, environment: dict[str, str]) -> Figures:
     """`scrubless find` on a video that this environment has indexed, beside the bare imports."""
-    find = [*SCRUBLESS, "find", str(video), sentences[-1], "--no-speech", "--device", device]
+    options = ["--no-speech", "--no-check", "--device", run.device]
+    find = [*SCRUBLESS, "find", run.video, run.sentences[0], *options]
     figures = {}
     for name, command in [("imports", [sys.executable, "-c", IMPORTS]), ("indexed", find)]:
         began = time.perf_counter()
@@ -150,4 +202,4 @@ def through_command(video: Path, sentences: list[str], device: str, environment:
 
 
 if __name__ == "__main__":
-    print(json.dumps(_time_api(*sys.argv[1:])))
+    print(json.dumps(_time_api(Run(**json.loads(sys.argv[1])))))
