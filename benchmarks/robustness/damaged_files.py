@@ -32,7 +32,7 @@ from grounding.training.data.labelled import answered_labels
 from scrubless import Finder, Video
 from tests.clock_videos import FORMS, write_bilingual, write_form
 
-CAP_SECONDS, CAP_BYTES = 120, 4e9
+CAP_SECONDS, CAP_BYTES = 120, 6e9
 SEARCHED_IN_FULL = 0.1
 """The share of videos that are transcribed and get a second look too, which take longer than all the rest."""
 LABELS = EXAMPLE_VIDEO.with_suffix(".jsonl")
@@ -124,8 +124,9 @@ def try_all(files: dict[str, list[Path]], seeds: Iterable[int]) -> Iterator[tupl
     """Loading the models is no part of any file's time."""
     finder = Finder()
     yield None
-    finder.prepare()
-    yield None
+    for load in (finder.prepare, finder.encoders.checker.load):
+        load()
+        yield None
     yield from (try_one(finder, files, seed) for seed in seeds)
 
 
