@@ -141,7 +141,8 @@ class SearchTab {
     name.textContent = name.title = file.name;
     app.className = file === EXAMPLE ? "open example" : "open";
     showProgress(this.#parts, "Opening…");
-    if (matchMedia("(hover: hover)").matches) this.#field.select(); // A touch screen's keyboard would cover the video.
+    // A touch screen's keyboard would cover the video, and a tour's keys would be typed into the field.
+    if (!tour && matchMedia("(hover: hover)").matches) this.#field.select();
     const news = newsListeners({
       parts: this.#parts,
       sources: this.#sources,
