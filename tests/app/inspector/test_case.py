@@ -12,6 +12,7 @@ from grounding.evaluation.labels import read_labels
 from grounding.spans import iou
 from tests.app import driving as drive
 from tests.app.inspector.sets import MARKUP, click_figure, downloaded, pixel_of, plot, traces
+from tests.processes import until
 from tests.toy_data import tiny_overrides, write_data_set, write_lines
 
 DURATION = 48
@@ -71,10 +72,12 @@ def test_a_case_of_the_example_draws_what_each_model_computed(open_inspector, ex
     open_case(page, "rocket")
     case = choose_model(page, "GMU")
     explanation = example.explain("a rocket on the launch pad", model="gmu")
-    assert explanation.maps.keys() == {"moment", "clip", "fusion"}
+    assert explanation.maps.keys() == {"overlap", "confidence"}
     assert_drawn(case, explanation)
     edges = explanation.edges
-    assert traces(case, "truth")[0]["z"][25][33] == pytest.approx(iou(edges[[25, 34]], (28, 36)), abs=1e-3)
+    first, last = np.searchsorted(edges, [25, 33])
+    true_iou = iou(edges[[first, last + 1]], (28, 36))
+    assert traces(case, "truth")[0]["z"][first][last] == pytest.approx(true_iou, abs=1e-3)
     assert DURATION * np.array(drive.drawn_span(case, "#truths div")) == pytest.approx([28, 36], abs=0.2)
     red, _, blue = drive.mean_colour(case.locator(".strip.truth canvas").first)
     assert blue > red + 20  # The dusk sky.
@@ -88,14 +91,12 @@ def test_a_case_of_the_example_draws_what_each_model_computed(open_inspector, ex
         )
 
     centres = (edges[:-1] + edges[1:]) / 2
-    click_figure(page, "clip", centres[15], centres[14])
-    expect(case.locator("#time")).to_contain_text("0:15")
+    cell = np.diff(edges)[:-1].argmax()
+    click_figure(page, "overlap", centres[cell], centres[cell])
+    assert drive.segment(case) == pytest.approx(edges[cell : cell + 2])
+    until(lambda: drive.playhead(case) > centres[cell])
     drive.wait_for_pause(case)
-    assert case.locator("#player").evaluate("player => player.segment") == {
-        "start": edges[14],
-        "end": edges[16],
-    }
-    assert drive.playhead(case) == pytest.approx(edges[16], abs=0.1)
+    assert drive.playhead(case) == pytest.approx(edges[cell + 1], abs=0.1)
 
     case.get_by_role("textbox", name="The query").fill("the price of parking")
     page.keyboard.press("Enter")
