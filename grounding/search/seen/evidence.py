@@ -11,7 +11,7 @@ from extractors.vectors import unit
 from grounding.search.seen.footage import REACHES, Footage
 from grounding.search.seen.query import EncodedQuery
 
-NEAREST_SENTENCES = 10
+NEAREST_SENTENCES = 30
 
 Channels = dict[str, np.ndarray]
 
@@ -24,15 +24,15 @@ class SeenEvidence:
     ) -> None:
         """`closer` gives some rows of rough footage, and their whole embeddings."""
         self.footage, self.pictures, self.query = footage, footage.pictures, query
-        self.scores, self.levels = query.cosines(self.pictures.embeddings) / footage.bank.unit, footage.levels
-        self.is_whole = np.full(len(self.scores), self.pictures.is_whole)
-        self.first_fit = self.fit = self._fit()
+        likeness = footage.bank.sentences @ query.embedding
+        self._nearest = footage.bank.sentences[np.argsort(likeness)[-NEAREST_SENTENCES:]].mean(axis=0)
+        (self.scores, self.fit), self.levels = self._score(self.pictures.embeddings), footage.levels
+        self.is_whole, self.first_fit = np.full(len(self.fit), self.pictures.is_whole), self.fit.copy()
         if closer:
             rows, embeddings = closer
             self.levels, self.is_whole[rows] = self.levels.copy(), True
-            self.scores[rows] = query.cosines(embeddings) / footage.bank.unit
+            self.scores[rows], self.fit[rows] = self._score(embeddings)
             self.levels[rows] = footage.bank.levels(embeddings)
-            self.fit = self._fit()
         self.level = relative(self.fit)
         """(N,) from 0 for the pictures that fit worst to 1 for the best."""
 
@@ -58,9 +58,11 @@ class SeenEvidence:
         channels |= {"first": cells == 0, "last": cells == cells[-1], "seconds": np.log(np.diff(edges)) / 2}
         return channels | {name: np.full(len(cells), value) for name, value in self._overall.items()}
 
-    def _fit(self) -> np.ndarray:
-        """How far the query beats sentences in general."""
-        return self.scores - (1.0 if self.query.is_picture else self.levels.mean(axis=1))
+    def _score(self, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The query's score, and its fit: that less half of what similar sentences score."""
+        scale = self.footage.bank.unit
+        scores = self.query.cosines(embeddings) / scale
+        return scores, scores - (1.0 if self.query.is_picture else embeddings @ self._nearest / scale / 2)
 
     @cached_property
     def _curves(self) -> Channels:
@@ -78,6 +80,8 @@ class SeenEvidence:
             "near best": np.exp(2 * (fit - fit.max())),
             "level": 2 * level - 1,
             "first level": 2 * relative(self.first_fit) - 1,
+            "plain level": 2 * relative(self.scores) - 1,
+            "steady level": 2 * relative(within_shots(fit, footage.shots)) - 1,
             "smooth level": 2 * relative(smooth(fit, 7)) - 1,
             "deviation": ((fit - fit.mean()) / (fit.std() + 0.03)).clip(-4, 4) / 2,
             "shot level": (np.add.reduceat(level * footage.seconds, shot_starts) / shot_seconds)[
@@ -115,7 +119,7 @@ class SeenEvidence:
     @cached_property
     def _overall(self) -> dict[str, float]:
         footage, fit, best = self.footage, self.fit, self.fit.argmax()
-        likeness = np.sort(footage.bank.sentences @ self.query.embedding) * (not self.query.is_picture)
+        usualness = 0.0 if self.query.is_picture else 5 * (self._nearest @ self.query.embedding - 0.8)
         return {
             **{f"best {name}": self._curves[name][best] for name in ("score", "margin", "rarity")},
             "contrast": np.log(fit.max() - np.median(fit) + 0.1),
@@ -126,7 +130,7 @@ class SeenEvidence:
             "by picture": self.query.is_picture,
             "query length": np.log(len(self.query.tokens)) - 2,
             "query swing": self._in_general[1] - 1,
-            "query usualness": 5 * (likeness[-NEAREST_SENTENCES:].mean() - 0.8) * likeness.any(),
+            "query usualness": usualness,
         }
 
 
@@ -134,6 +138,12 @@ def relative(values: np.ndarray) -> np.ndarray:
     """1 for the highest, and 0 for the lowest few."""
     low = np.partition(values, len(values) // 7)[len(values) // 7]
     return ((values - low + 1e-3) / (values.max() - low + 1e-3)).clip(-0.5)
+
+
+def within_shots(values: np.ndarray, shots: np.ndarray) -> np.ndarray:
+    """The mean of each value and its two neighbours, which never reaches across a cut."""
+    steps = np.diff(values) * (np.diff(shots) == 0)
+    return values + (np.r_[steps, 0] - np.r_[0, steps]) / 3
 
 
 def smooth(values: np.ndarray, width: int) -> np.ndarray:
