@@ -25,6 +25,7 @@ DATA = [
     "grounding/checkpoints/gmu.safetensors",
     "grounding/checkpoints/pearl.safetensors",
     "grounding/training/data/seen/bank.txt",
+    "grounding/training/data/seen/labels/*.jsonl",
     "grounding/recipes/*.yaml",
 ]
 """By name, so that a video or a checkpoint that the user keeps in a checkout is never published."""

@@ -117,3 +117,20 @@ def test_app_py_serves_a_checkpoint_on_localhost_and_cleans_up(new_tab, planted_
             process.terminate()
     assert process.returncode == 0
     assert not set(uploads.rglob("*.mp4")) - before
+
+
+def test_the_server_stops_without_waiting_for_a_download():
+    script = """
+import threading, app.cli, app.commands.serve
+app.commands.serve.prepare = lambda finder: None
+app.commands.serve.Preparation.latest = {"task": "Downloading a model", "fraction": 0.25}
+threading.Thread(target=threading.Event().wait).start()
+app.cli.main(["serve"])
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE) as process:
+        try:
+            assert b"Scrubless is at" in process.stdout.readline()
+            process.terminate()
+            assert process.wait(120) == 0
+        finally:
+            process.kill()
