@@ -44,6 +44,15 @@ def test_finds_the_planted_moment_in_the_right_video(shared, query, name, span):
     assert all(best.confidence > guess.confidence for guess in answer.moments[1:])
 
 
+def test_a_library_of_one_video_answers_as_find_does(finder, planted_video, tmp_path):
+    library = Library(tmp_path / "library", finder)
+    library.index(planted_video.path.parent)
+    with finder.open(planted_video.path) as video:
+        answers = video.find(planted_video.query), library.search(planted_video.query)
+    alone, stored = ([(one.start, one.end, one.confidence) for one in answer.matches] for answer in answers)
+    assert alone and np.array(stored) == pytest.approx(np.array(alone), abs=0.02)
+
+
 def test_what_is_in_no_video_is_not_found(shared):
     answer = shared.search("a dog jumps into the lake")
     assert not answer.found and not answer.matches and answer.moments
