@@ -5,6 +5,7 @@ python -m benchmarks.library.accuracy DATA [SET ...] [--model M]
 
 import argparse
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,15 +27,17 @@ MEASURES = ("R1@0.5", "R5@0.5", "set IoU", "found present", "found absent", "fou
 
 def every_file(library: Library, labels: Sequence[Label]) -> list[LibraryAnswer]:
     """What `find` gives for each file, merged by confidence. Found if any file is."""
-    finder, searched = library.finder, [list[Searched]() for _ in labels]
-    for entry in Store(library.path).entries():
-        with finder.open(entry.path) as video:
-            for label, row in zip(labels, searched, strict=True):
-                findings = finder.grounder().search(
-                    video.source, Query(label.query, second_look=finder.check)
-                )
-                row.append(Searched(Stretch.whole(entry), findings))
-    return [answer_of(label.query, row, TOP, "off") for label, row in zip(labels, searched, strict=True)]
+    finder, answers = library.finder, []
+    with ExitStack() as stack:
+        sources = {
+            Stretch.whole(entry): stack.enter_context(finder.open(entry.path)).source
+            for entry in Store(library.path).entries()
+        }
+        for label in labels:
+            query = Query(label.query, second_look=finder.check)
+            searched = [Searched(one, finder.grounder().search(sources[one], query)) for one in sources]
+            answers.append(answer_of(label.query, searched, TOP, "off"))
+    return answers
 
 
 def rows(folder: Path, finder: Finder) -> Iterator[str]:
