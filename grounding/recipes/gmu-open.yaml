@@ -1,16 +1,15 @@
-# The shipped GMU. Add data.clips=FOLDER; docs/model-card.md says what it holds.
+# The shipped GMU. Add data.clips=FOLDER and data.labelled=[FOLDER, ...]; docs/model-card.md says what they hold.
 model: gmu
 network:
   preset: open
-  sharpness: 4
 data:
   kind: clips
-  examples: 6400
-  soft: 0.4
+  examples: 8000
 training:
-  epochs: 12
-  learning_rate: 0.004
-  weight_decay: 0.01
+  epochs: 7
+  batch_size: 48
+  learning_rate: 0.005
+  weight_decay: 0.05
   schedule: cosine
   warmup: 0.05
   max_gradient_norm: 2

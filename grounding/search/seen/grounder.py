@@ -125,7 +125,7 @@ def _read(scores: Scores, index: int, edges: np.ndarray) -> tuple[np.ndarray, li
             first, stop = spans[best]
             support = float(np.average(inside[first:stop], weights=seconds[first:stop]))
             sure = float(confidence[first, stop - 1])
-            yield merits[best], Candidate(float(edges[first]), float(edges[stop]), sure, support, edges)
+            yield sure, Candidate(float(edges[first]), float(edges[stop]), sure, support, edges)
 
     return inside, list(candidates())
 

@@ -52,6 +52,11 @@ def backwards(sample: Sample) -> Sample:
     )
 
 
+def slowed(sample: Sample, factor: float) -> Sample:
+    events = [replace(event, windows=factor * event.windows) for event in sample.events]
+    return replace(sample, borders=factor * sample.borders, events=events)
+
+
 def recut(rng: np.random.Generator, video: Sample, others: Sequence[Sample], queries: int) -> Sample:
     """A labelled video as it is, cropped, with its shots shuffled and some left out, or among others."""
     everything, shots, form = range(len(video.cuts)), video.shots, rng.random()
@@ -68,7 +73,7 @@ def recut(rng: np.random.Generator, video: Sample, others: Sequence[Sample], que
         for index in rng.integers(len(others), size=rng.integers(1, 12)):
             if others[index].origin != video.origin:
                 pieces.insert(rng.integers(2) * len(pieces), (others[index], range(len(others[index].cuts))))
-    sample = edit(pieces, [(video, event) for event in chosen])
+    sample = slowed(edit(pieces, [(video, event) for event in chosen]), rng.lognormal(0, 0.15))
     return backwards(sample) if rng.random() < 0.4 else sample
 
 
@@ -119,9 +124,19 @@ class Sampler:
             for index in rng.integers(len(fitting), size=min(rng.geometric(0.6), 8)):
                 pieces.append((clip, some_of(rng, fitting[index], int(rng.lognormal(1.0, 0.7)) + 1)))
         sample = self._ask(rng, [pieces[index] for index in rng.permutation(len(pieces))], asked[:queries])
-        scale = rng.uniform(0.6, 1)  # The clips have a picture every 2/3 s, and most videos every 1/2 s.
-        events = [replace(event, windows=scale * event.windows) for event in sample.events]
-        return replace(sample, borders=scale * sample.borders, events=events)
+        # The clips have a picture every 2/3 s, and most videos every 1/2 s.
+        return slowed(sample, rng.uniform(0.6, 1))
+
+    def stills(self, rng: np.random.Generator, queries: int) -> Sample:
+        """A slide show: single pictures, each held for any time and perhaps shown again."""
+        asked, usual = [], rng.lognormal(1.6, 1)
+        for clip in self.choose(rng, int(rng.lognormal(1.8, 0.7)) + 1):
+            caption, seconds = _caption(rng, clip), max(usual * rng.lognormal(0, 0.9), 0.3)
+            best = clip.embeddings[None, (clip.embeddings[:, WHOLE] @ caption.embedding).argmax()]
+            still = replace(clip, borders=np.array([0, seconds]), cuts=np.ones(1, bool), embeddings=best)
+            asked.append((still, replace(caption, windows=still.borders[None])))
+        pieces = [(still, range(1)) for still, _ in asked for _ in range(rng.geometric(0.7))]
+        return self._ask(rng, [pieces[index] for index in rng.permutation(len(pieces))], asked[:queries])
 
     def one_view(self, rng: np.random.Generator) -> Sample:
         """One shot in which a few things show through faintly, perhaps at once, perhaps several times.
@@ -164,16 +179,16 @@ class Sampler:
         )
 
     def absent(self, rng: np.random.Generator, events: Sequence[Event], shown: Sequence[Sample]) -> Event:
-        """Of a few other clips' captions, the least like those shown: "a man talks" is true of many."""
+        """Of a few other clips' queries, the least like those shown: "a man talks" is true of many."""
         origins = {clip.origin for clip in shown}
         others = [clip for clip in self.clips if clip.origin not in origins] or self.clips
-        drawn = [
-            _caption(rng, others[index]) for index in rng.integers(len(others), size=2 + len(shown) // 8)
+        queries = [
+            others[index].captions + others[index].events
+            for index in rng.integers(len(others), size=2 + (len(shown) + len(events)) // 8)
         ]
-        own = unit(
-            np.array([one.embedding for one in (*events, *(clip.captions[0] for clip in shown))])
-            - self._average_sentence
-        )
+        drawn = [some[rng.integers(len(some))] for some in queries]
+        known = [*events, *(caption for clip in shown for caption in clip.captions[:1])]
+        own = unit(np.array([one.embedding for one in known]) - self._average_sentence)
         return replace(
             min(drawn, key=lambda one: (own @ unit(one.embedding - self._average_sentence)).max()),
             windows=NOWHERE,
@@ -192,7 +207,7 @@ class Sampler:
                 blurred = unit(
                     picture + rng.uniform(0, 0.6) * self._stray[rng.integers(len(self._stray)), WHOLE]
                 )
-                asked[index] = owner, Event("", blurred.astype(np.float32), owner.captions[0].windows, True)
+                asked[index] = owner, Event("", blurred.astype(np.float32), owner.borders[None, [0, -1]], True)
             elif form < ABSENT:
                 asked[index] = clip, self.absent(rng, [caption], shown)
         return edit(pieces, asked)

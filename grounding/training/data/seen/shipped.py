@@ -30,14 +30,15 @@ from grounding.vocabulary import Vocabulary
 BANK = Path(__file__).with_name("bank.txt")
 SPREAD_DIRECTIONS = 48
 MIX = {
-    "scenes": 0.24,
-    "long": 0.04,
-    "montage": 0.1,
-    "one_view": 0.14,
-    "clips": 0.16,
-    "shots": 0.14,
-    "watch": 0.08,
-    "everyday": 0.1,
+    "scenes": 0.22,
+    "long": 0.03,
+    "montage": 0.08,
+    "stills": 0.08,
+    "one_view": 0.12,
+    "clips": 0.11,
+    "shots": 0.17,
+    "watch": 0.1,
+    "everyday": 0.09,
 }
 
 

@@ -1,13 +1,14 @@
 """Draws training videos, and shows them as a search would see them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from extractors.pictures.index import WHOLE_SECONDS
 from extractors.pictures.pictures import Pictures
+from extractors.vectors import unit
 from grounding.example import Example
 from grounding.search.seen.evidence import SeenEvidence
 from grounding.search.seen.footage import Bank, Footage
@@ -18,6 +19,8 @@ from grounding.training.data.seen.samples import Sampler, recut
 from grounding.training.data.seen.sources import ROUGH, WHOLE, Event, Sample
 
 QUERIES_PER_VIDEO = 5
+REWORDING = 0.12
+"""How far a query's embedding is moved at random, so that a few hundred queries are not learned by heart."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class TrainingVideos:
     labelled: Mapping[str, Sequence[Sample]]
     """By the name of their set."""
     mix: Mapping[str, float]
-    """How often each set is drawn, and each made-up kind: scenes, long, montage and one_view."""
+    """How often each set is drawn, and each made-up kind: scenes, long, montage, stills and one_view."""
     bank: Bank
     encode: Callable[[Event], EncodedQuery]
 
@@ -35,6 +38,7 @@ class TrainingVideos:
             "scenes": lambda: self.sampler.scenes(rng, int(rng.integers(1, 11)), QUERIES_PER_VIDEO),
             "long": lambda: self.sampler.scenes(rng, int(12 * 14 ** rng.random()), 2 * QUERIES_PER_VIDEO),
             "montage": lambda: self.sampler.montage(rng, QUERIES_PER_VIDEO),
+            "stills": lambda: self.sampler.stills(rng, QUERIES_PER_VIDEO),
             "one_view": lambda: self.sampler.one_view(rng),
         }
         shares = {
@@ -43,8 +47,11 @@ class TrainingVideos:
         kind = rng.choice(list(shares), p=np.array(list(shares.values())) / sum(shares.values()))
         if kind in made_up:
             return made_up[kind]()
-        videos = self.labelled[kind]
-        return recut(rng, videos[int(rng.integers(len(videos)))], self.sampler.clips, QUERIES_PER_VIDEO)
+        video = self.labelled[kind][int(rng.integers(len(self.labelled[kind])))]
+        sample = recut(rng, video, self.sampler.clips, QUERIES_PER_VIDEO)
+        if rng.random() < 0.6:
+            sample.events.append(self.sampler.absent(rng, video.events, [video]))
+        return sample
 
     def footage(self, sample: Sample, *, whole: bool) -> Footage:
         times, embeddings = (
@@ -71,7 +78,9 @@ class TrainingVideos:
                 sample, whole=rng.random() < (0.8 if sample.borders[-1] < WHOLE_SECONDS else 0.45)
             )
             for event in sample.events:
-                yield self.see(sample, footage, event, 2 ** rng.uniform(-1.3, 1.3)), event.windows
+                one, other = self.bank.sentences[rng.integers(len(self.bank.sentences), size=2)]
+                reworded = replace(event, embedding=unit(event.embedding + REWORDING * (one - other)))
+                yield self.see(sample, footage, reworded, 2 ** rng.uniform(-1.5, 1)), event.windows
 
     def examples(self, inputs: SeenInputs, seed: list[int], count: int) -> list[Example]:
         rng = np.random.default_rng(seed)
