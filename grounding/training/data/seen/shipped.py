@@ -8,12 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from extractors.encoders.picture import PictureEncoder
+from grounding.checkpoint import Checkpoint
 from grounding.encoders import Encoders
+from grounding.models.network import Network
 from grounding.search.seen.footage import Bank
+from grounding.search.seen.grounder import PictureGrounder
 from grounding.search.seen.inputs import CELLS, SeenInputs
 from grounding.search.seen.query import EncodedQuery
 from grounding.settings import read_settings
 from grounding.training.data.request import DataRequest, TrainingData
+from grounding.training.data.seen.checking import fit_second_look
 from grounding.training.data.seen.samples import Sampler
 from grounding.training.data.seen.sources import (
     WHOLE,
@@ -56,8 +60,8 @@ class PictureSettings:
     """For cross-validation: the labelled videos of that fold are left out."""
     examples: int = 8000
     """In each epoch, all new."""
-    checked: int = 600
-    """Queries to fit the weight of the second look on. With 0, the checkpoint takes no second look."""
+    checked: float = 0.25
+    """The share of their queries to fit the second look on. With none, the checkpoint takes no second look."""
 
 
 def training_videos(
@@ -95,12 +99,20 @@ def training_data(request: DataRequest) -> TrainingData:
     encoders = Encoders(request.device, request.progress)
     train, validation, arrays = training_videos(settings, request, encoders.pictures)
     inputs = SeenInputs(channel_names(train), request.grid or CELLS)
+    pipeline = {"kind": "open", "pictures": encoders.pictures.identity, "channels": inputs.channels}
+
+    def finish(network: Network) -> dict[str, np.ndarray]:
+        grounder = PictureGrounder(Checkpoint(network, pipeline, [""], arrays), encoders)
+        videos = [video for folder in settings.labelled for video in train.labelled.get(folder.name, [])]
+        return fit_second_look(grounder, videos, settings.checked, request.progress)
+
     return TrainingData(
         train=lambda epoch: train.examples(inputs, [request.seed, epoch + 1], settings.examples),
         validation=validation.examples(inputs, [0], min(settings.examples, 600)),
-        pipeline={"kind": "open", "pictures": encoders.pictures.identity, "channels": inputs.channels},
+        pipeline=pipeline,
         vocabulary=[""],
         arrays=arrays,
+        finish=finish,
     )
 
 
