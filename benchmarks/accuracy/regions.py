@@ -14,7 +14,7 @@ from extractors.encoders.default import picture_encoder
 from extractors.encoders.picture import PictureEncoder
 from grounding.query import Query
 from grounding.search.regions import embed_regions, heat_in
-from grounding.search.seen.evidence import EncodedQuery
+from grounding.search.seen.query import EncodedQuery
 from grounding.vocabulary import Vocabulary
 
 SENTENCES = {

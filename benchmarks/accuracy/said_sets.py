@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy.seen_sets import FPS, SETS, build, read_reels, write_video
+from benchmarks.accuracy.seen_sets import FPS, SETS, build, read_reels, write_pieces
 from extractors.text.cue import Cue
 from grounding.evaluation.corpus import Corpus
 from grounding.evaluation.labels import Label, by_video, read_labels
@@ -73,14 +73,14 @@ def with_unrelated_picture(data: Path, work: Path) -> Iterator[Trial]:
                 missing -= len(clips[index].frames)
         path = work / "tutorials" / f"{trial.labels[0].vid}.mp4"
         if not path.exists():
-            write_video(path, pieces, hd=False)
+            write_pieces(path, pieces)
         yield replace(trial, video=path)
 
 
 def together(data: Path, work: Path) -> Iterator[Trial]:
     """A scene comes twice, and so does a line among other talk: once in that scene, and once in another."""
     folder, rng = build("order", data / "reels", work), np.random.default_rng(1)
-    for number, cut in enumerate(SETS["order"].cuts(read_reels(data / "reels"), np.random.default_rng(0))):
+    for number, cut in enumerate(SETS["order"](read_reels(data / "reels"), np.random.default_rng(0))):
         times = np.cumsum([0, *(len(piece.frames) for piece in cut.pieces)]) / FPS
         twice = [place for place, piece in enumerate(cut.pieces) if cut.pieces.count(piece) == 2]
         for turn, form in enumerate(TOGETHER):

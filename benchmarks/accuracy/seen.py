@@ -1,184 +1,99 @@
-"""The picture search's accuracy, as Markdown tables: python -m benchmarks.accuracy.seen DATA [SECTION ...]
+"""The picture search's accuracy, as Markdown tables: python -m benchmarks.accuracy.seen DATA [SET ...]
 
-DATA holds `reels/` and `home/`, each with `videos/`, `val.jsonl` and `absent.jsonl`.
+DATA holds a folder for each set, with `videos/`, `val.jsonl` and perhaps `absent.jsonl`.
 """
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
-
-import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from benchmarks.accuracy.baselines import predict_baselines
-from benchmarks.accuracy.seen_sets import SETS, build
-from extractors.encoders.default import picture_encoder
-from extractors.encoders.towers import Precision
-from extractors.pictures.index import PictureIndex
-from grounding.checkpoint import Checkpoint
+from benchmarks.accuracy.seen_sets import SETS, build, in_full_hd
 from grounding.evaluation.labels import Label, read_labels
-from grounding.evaluation.metrics import Prediction, bootstrap, overlaps, ranked_windows, score, top_ious
+from grounding.evaluation.metrics import score
 from grounding.evaluation.predict import predict
-from scrubless import Answer, Finder
+from grounding.evaluation.predictions import Prediction, write_predictions
+from grounding.training.data.seen.sources import fold_of
+from scrubless import Finder
 
-MEASURES = ("R1@0.5", "R1@0.7", "mIoU")
-SHORT_CUTS = {
-    "home": ("home", "mIoU"),
-    "reels-720p": ("reels", "mIoU"),
-    "planted-720p": ("planted", "R1@0.5"),
-}
-"""Each set's small original, and what is compared."""
+TRAINED_ON = ("shots", "watch", "everyday")
+FULL_HD = "-1080p"
+ALL = (*TRAINED_ON, "reels", "home", *SETS, f"shots{FULL_HD}", f"watch{FULL_HD}")
+LOCATING = ("R1@0.5", "mIoU", "set IoU")
+JUDGING = ("found present", "found absent", "found absent_near", "sure and wrong")
+METHODS = ("default", "unchecked", "baselines")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bench:
     data: Path
     work: Path
+    model: str
+    folds: Sequence[str]
+    """Checkpoints that were trained with data.fold=0, 1 and so on."""
+    methods: Sequence[str]
     finder: Finder
-    reference: Precision
-    only: Sequence[str] = ()
-    answered: dict[str, list[Prediction]] = field(default_factory=dict)
 
     def folder(self, name: str) -> Path:
+        if name.endswith(FULL_HD):
+            return in_full_hd(self.data / name.removesuffix(FULL_HD), self.work / name)
         return build(name, self.data / "reels", self.work) if name in SETS else self.data / name
 
-    def labels(self, name: str, split: str = "val") -> list[Label]:
-        return read_labels(self.folder(name) / f"{split}.jsonl")[0]
+    def labels(self, name: str) -> list[Label]:
+        files = sorted(self.folder(name).glob("*.jsonl"), reverse=True)
+        return [replace(one, qid=f"{file.stem} {one.qid}") for file in files for one in read_labels(file)[0]]
 
-    def predict(self, name: str, labels: Sequence[Label], finder: Finder | None = None) -> list[Prediction]:
-        return predict(finder or self.finder, labels, videos=self.folder(name) / "videos")
+    def predict(self, name: str, *, check: bool) -> list[Prediction]:
+        """A video of a set that is trained on is answered by the checkpoint that never saw it."""
+        labels, self.finder.check = self.labels(name), check
+        models = self.folds if self.folds and name.removesuffix(FULL_HD) in TRAINED_ON else [self.model]
+        vids, predictions = [label.vid for label in labels], []
+        for fold, model in enumerate(models):
+            if unseen := [label for label in labels if fold_of(label.vid, vids, len(models)) == fold]:
+                predictions += predict(self.finder, unseen, model=model, videos=self.folder(name) / "videos")
+        write_predictions(self.work / f"{name}{'' if check else '-unchecked'}.jsonl", predictions)
+        return predictions
 
-    def answers(self, name: str) -> list[Prediction]:
-        if name not in self.answered:
-            self.answered[name] = self.predict(name, self.labels(name))
-        return self.answered[name]
-
-    def ask(self, name: str, labels: Sequence[Label]) -> Iterator[Answer]:
-        for vid, group in groupby(labels, lambda label: label.vid):
-            with self.finder.open(self.folder(name) / "videos" / f"{vid}.mp4") as video:
-                yield from [video.find(label.query) for label in group]
+    def rows(self, name: str) -> Iterator[str]:
+        labels = self.labels(name)
+        for method, title in (("default", "**Scrubless**"), ("unchecked", "second look off")):
+            if method in self.methods:
+                result = score(self.predict(name, check=method == "default"), labels)
+                yield row(name, title, *(figure(result, measure) for measure in LOCATING + JUDGING))
+        if "baselines" in self.methods:
+            present = [label for label in labels if label.windows]
+            for title, found in predict_baselines(self.finder, present, self.folder(name) / "videos").items():
+                result = score(found, present)
+                yield row(name, title, *(figure(result, measure) for measure in LOCATING), *[""] * len(JUDGING))
 
 
 def row(*cells: object) -> str:
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
-def header(*cells: str) -> str:
-    return f"\n{row(*cells)}\n{row(*['---'] * len(cells))}"
-
-
-def figures(result: dict[str, Any]) -> list[str]:
-    return ["{:.1f} ({:.0f}-{:.0f})".format(result[name], *result["intervals"][name]) for name in MEASURES]
-
-
-def mean_figure(values: np.ndarray, labels: Sequence[Label]) -> str:
-    low, high = bootstrap(100 * values, [label.vid for label in labels])
-    return f"{100 * values.mean():.1f} ({low:.1f} to {high:.1f})"
-
-
-def shuffled(labels: Sequence[Label]) -> list[Label]:
-    """Each label with the query of a label from another video."""
-    rng = np.random.default_rng(0)
-    return [
-        replace(one, query=str(rng.choice([x.query for x in labels if x.vid != one.vid]))) for one in labels
-    ]
-
-
-def main_sets(bench: Bench) -> Iterator[str]:
-    yield header("set", *MEASURES)
-    for name in ("reels", "home", "planted", "joined", "order"):
-        result = score(bench.answers(name), bench.labels(name))
-        yield row(name, *figures(result))
-        for kind, part in result["by_type"].items():
-            yield row(f"{name}: {kind}", *figures(part))
-    labels = bench.labels("thrice")
-    windows = ranked_windows(bench.answers("thrice"), labels)
-    hits = [
-        overlaps(top[:3], label).max(axis=0).min() >= 0.5 for top, label in zip(windows, labels, strict=True)
-    ]
-    yield f"\nthrice, all three in the top three: {mean_figure(np.array(hits), labels)}"
-
-
-def controls(bench: Bench) -> Iterator[str]:
-    deaf = Finder(Checkpoint.load("gmu", use_query=False), speech=False)
-    yield header("set", "method", *MEASURES)
-    for name in ("reels", "home"):
-        labels = bench.labels(name)
-        runs = {
-            "query encoder zeroed": bench.predict(name, labels, deaf),
-            "queries shuffled between videos": bench.predict(name, shuffled(labels)),
-            **predict_baselines(bench.finder, labels, bench.folder(name) / "videos"),
-        }
-        for method, predictions in runs.items():
-            yield row(name, method, *figures(score(predictions, labels)))
-
-
-def absence(bench: Bench) -> Iterator[str]:
-    """The heatmap's hottest point rises with the evidence that decides `found`, so it gives the AUROC."""
-    yield header("set", "AUROC", "found, present", "found, absent", "calibration error")
-    for name in ("reels", "home"):
-        labels = bench.labels(name)
-        groups = [[label for label in labels if label.type != "sentence"], bench.labels(name, "absent")]
-        present, absent = answers = [list(bench.ask(name, group)) for group in groups]
-        heat = [max(answer.heatmap.scores) for answer in present + absent]
-        auroc = roc_auc_score(np.arange(len(heat)) < len(present), heat)
-        found = [np.array([answer.found for answer in group]) for group in answers]
-        confidences = np.array([one["pred_relevant_windows"][0][2] for one in bench.answers(name)])
-        error = calibration_error(confidences, top_ious(bench.answers(name), labels) >= 0.5)
-        yield row(name, f"{auroc:.3f}", *map(mean_figure, found, groups), f"{error:.3f}")
-
-
-def calibration_error(confidences: np.ndarray, hits: np.ndarray) -> float:
-    bins = np.array_split(np.argsort(confidences), 10)
-    return sum(abs(confidences[part].sum() - hits[part].sum()) for part in bins) / len(hits)
-
-
-def short_cuts(bench: Bench) -> Iterator[str]:
-    """Against every second of the small originals, which in fp32 takes over an hour."""
-    exact = Finder(speech=False)
-    exact.encoders.pictures = picture_encoder(exact.encoders.device, precision=bench.reference)
-    yield header("set", "measure", "reference", "default", "difference")
-    for name in bench.only or SHORT_CUTS:
-        original, measure = SHORT_CUTS[name]
-        labels = bench.labels(name)
-        with patch("grounding.finder.PictureIndex", partial(PictureIndex, exact=True)):
-            same = bench.labels(original)
-            reference = top_ious(bench.predict(original, same, exact), same)
-        ious = np.array([reference, top_ious(bench.answers(name), labels)])
-        values = ious if measure == "mIoU" else (ious >= 0.5).astype(float)
-        yield row(
-            name,
-            measure,
-            *(f"{100 * x.mean():.1f}" for x in values),
-            mean_figure(values[1] - values[0], labels),
-        )
-
-
-SECTIONS: dict[str, Callable[[Bench], Iterator[str]]] = {
-    "sets": main_sets,
-    "controls": controls,
-    "absence": absence,
-    "short-cuts": short_cuts,
-}
+def figure(result: dict[str, Any], measure: str) -> str:
+    if result[measure] is None:
+        return ""
+    return "{:.1f} ({:.0f}-{:.0f})".format(result[measure], *result["intervals"][measure])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("sections", nargs="*", default=list(SECTIONS), help=", ".join(SECTIONS))
+    parser.add_argument("sets", nargs="*", default=ALL, help=", ".join(ALL))
     parser.add_argument("--model", default="auto")
-    parser.add_argument("--work", type=Path, default=Path("runs/accuracy"), help="for the built sets")
-    parser.add_argument("--reference", default="fp32", choices=["fp32", "int8"], help="for short-cuts")
-    parser.add_argument("--only", nargs="+", choices=SHORT_CUTS, default=(), help="likewise")
+    parser.add_argument("--folds", nargs="+", default=(), help="checkpoints, to cross-validate")
+    parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
+    parser.add_argument("--work", type=Path, default=Path("runs/accuracy"), help="for sets and predictions")
     args = parser.parse_args()
-    bench = Bench(args.data, args.work, Finder(args.model, speech=False), args.reference, args.only)
-    for section in args.sections:
-        for line in SECTIONS[section](bench):
+    args.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(args.data, args.work, args.model, args.folds, args.methods, Finder("gmu", speech=False))
+    columns = ("set", "method", *LOCATING, *JUDGING)
+    print(row(*columns), row(*["---"] * len(columns)), sep="\n")
+    for name in args.sets:
+        for line in bench.rows(name):
             print(line, flush=True)
 
 

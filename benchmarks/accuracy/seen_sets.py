@@ -1,7 +1,8 @@
-"""Measuring sets cut from the reels' clips, as real video files with labels. The same on every run."""
+"""Measuring sets that are made from others, as real video files with labels. The same on every run."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -14,7 +15,9 @@ from extractors.files import replacing
 from grounding.evaluation.labels import by_video, read_labels
 
 FPS = 3
-"""The reels' own rate."""
+REEL_SIZE = (298, 224)
+"""The reels' own rate and size."""
+KEYFRAME_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -87,33 +90,19 @@ def thrice(reels: Reels, rng: np.random.Generator) -> Iterator[Cut]:
         yield Cut(pieces, [(x.query, [i for i, piece in enumerate(pieces) if piece is x]) for x in (a, b)])
 
 
-@dataclass(frozen=True)
-class BuiltSet:
-    cuts: Callable[[Reels, np.random.Generator], Iterator[Cut]]
-    hd: bool = False
-    """720p at 30 fps, with a keyframe every 10 s whatever the cuts."""
-
-
-SETS = {
-    "planted": BuiltSet(planted),
-    "order": BuiltSet(ordered),
-    "thrice": BuiltSet(thrice),
-    "joined": BuiltSet(joined),
-    "reels-720p": BuiltSet(whole, hd=True),
-    "planted-720p": BuiltSet(planted, hd=True),
-}
+SETS = {"planted": planted, "joined": joined, "order": ordered, "thrice": thrice}
 
 
 def build(name: str, reels_folder: Path, work: Path) -> Path:
     """Returns a folder with `val.jsonl` and `videos/`, and makes it if it is not there."""
-    folder, recipe = work / name, SETS[name]
+    folder = work / name
     if (folder / "val.jsonl").exists():
         return folder
     rows: list[dict] = []
     (folder / "videos").mkdir(parents=True, exist_ok=True)
-    for number, cut in enumerate(recipe.cuts(read_reels(reels_folder), np.random.default_rng(0))):
+    for number, cut in enumerate(SETS[name](read_reels(reels_folder), np.random.default_rng(0))):
         if not (path := folder / "videos" / f"{number:02}.mp4").exists():
-            write_video(path, cut.pieces, recipe.hd)
+            write_pieces(path, cut.pieces)
         times = np.cumsum([0, *(len(piece.frames) for piece in cut.pieces)]) / FPS
         for query, places in cut.queries:
             windows = [[times[place], times[place + 1]] for place in places]
@@ -150,17 +139,44 @@ def decode(path: Path) -> list[av.VideoFrame]:
         return list(container.decode(video=0))
 
 
-def write_video(path: Path, pieces: Sequence[Piece], hd: bool) -> None:
-    rate, first = 30 if hd else FPS, decode(pieces[0].path)[0]
-    options = {"preset": "ultrafast", "crf": "23" if hd else "18", "g": str(10 * rate), "sc_threshold": "0"}
+def write_pieces(path: Path, pieces: Sequence[Piece]) -> None:
+    frames = (decode(piece.path)[index] for piece in pieces for index in piece.frames)
+    write_video(path, frames, Fraction(FPS), REEL_SIZE, crf=18)
+
+
+def in_full_hd(original: Path, folder: Path) -> Path:
+    """A copy of a set at 1920 x 1080. The picture encoder squashes any shape, so the bars are not needed."""
+    (folder / "videos").mkdir(parents=True, exist_ok=True)
+    for path in sorted((original / "videos").iterdir()):
+        if not (copy := folder / "videos" / f"{path.stem}.mp4").exists():
+            with av.open(str(path)) as container:
+                rate = container.streams.video[0].guessed_rate
+                assert rate
+                write_video(copy, at_rate(container.decode(video=0), rate), rate, (1920, 1080), crf=23)
+    shutil.copyfile(original / "val.jsonl", folder / "val.jsonl")
+    return folder
+
+
+def at_rate(frames: Iterable[av.VideoFrame], rate: Fraction) -> Iterator[av.VideoFrame]:
+    """Repeats or drops frames, so that each keeps its time."""
+    shown, start = 0, None
+    for frame in frames:
+        start = frame.time if start is None else start
+        due = round((frame.time - start) * rate) + 1
+        yield from [frame] * (due - shown)
+        shown = max(due, shown)
+
+
+def write_video(
+    path: Path, frames: Iterable[av.VideoFrame], rate: Fraction, size: tuple[int, int], crf: int
+) -> None:
+    """Keyframes come by the clock, whatever the cuts."""
+    keyframes = {"g": str(round(KEYFRAME_SECONDS * rate)), "sc_threshold": "0"}
     with replacing(path) as partial, av.open(str(partial), "w", format="mp4") as output:
-        stream = output.add_stream("libx264", rate, options=options)
-        stream.width, stream.height = (1280, 720) if hd else (first.width, first.height)
-        shown = 0
-        for piece in pieces:
-            for index in piece.frames:
-                frame = decode(piece.path)[index].reformat(stream.width, stream.height)
-                frame.pict_type, frame.time_base = av.video.frame.PictureType.NONE, Fraction(1, rate)
-                for frame.pts in range(shown, shown := shown + rate // FPS):
-                    output.mux(stream.encode(frame))
+        stream = output.add_stream("libx264", rate, options={"preset": "ultrafast", "crf": str(crf)} | keyframes)
+        stream.width, stream.height = size
+        for number, given in enumerate(frames):
+            frame = given.reformat(*size, "yuv420p")
+            frame.pts, frame.time_base, frame.pict_type = number, 1 / rate, av.video.frame.PictureType.NONE
+            output.mux(stream.encode(frame))
         output.mux(stream.encode(None))

@@ -12,14 +12,14 @@ def test_an_answer_comes_before_all_pictures_are_embedded(finder, tmp_path, monk
     path = write_video(tmp_path / "long.mp4", [(name, 31) for name in QUERIES], fps=1)
     finder.prepare()
     encoder = type(finder.encoders.pictures)
-    embed, batches, previewed = encoder.embed_images, itertools.count(), threading.Event()
+    embed, batches, previewed = encoder.tokens, itertools.count(), threading.Event()
 
     def held_back(*arguments, **options):
         if next(batches):
             previewed.wait(HELD_SECONDS)
         return embed(*arguments, **options)
 
-    monkeypatch.setattr(encoder, "embed_images", held_back)
+    monkeypatch.setattr(encoder, "tokens", held_back)
     with finder.open(path) as video:
         answers = video.stream(QUERIES["coins"])
         preview, seen = next(answers), video.status().seen

@@ -57,8 +57,6 @@ def test_unplugged_files_answer_unchecked(cats, looked_at, tmp_path):
 def test_the_checker_is_shown_the_frames_of_the_file(cats, monkeypatch):
     shown = []
     monkeypatch.setattr(second_look, "DOUBT", 0)
-    monkeypatch.setattr(cats.finder.grounder("gmu").inner.second_look, "weights", "any")
-    monkeypatch.setattr(second_look, "probability", lambda *_: 0.9)
     monkeypatch.setattr(
         cats.finder.encoders.checker, "score", lambda frames, text: shown.append(frames[0]) or 9.0
     )

@@ -14,6 +14,7 @@ from grounding.search.order import Order
         ("After he leaves, she sits", Order("she sits", "he leaves", False)),
         ("a walk in the afternoon to strengthen the legs", None),
         ("the morning after", None),
+        ("a smiling astronaut after her space flight", None),
     ],
 )
 def test_parts_of_a_query(text, order):

@@ -58,7 +58,7 @@ def write_talks(folder, talks=8):
 
 def test_the_recipe_trains_a_checkpoint_that_finds_a_moment(planted_video, tmp_path):
     write_clips(tmp_path)
-    overrides = [f"data.clips={tmp_path}", "data.examples=480", "data.judged=40", "training.epochs=2"]
+    overrides = [f"data.clips={tmp_path}", "data.examples=960", "training.epochs=2"]
     model = train(read_recipe("gmu-open", overrides), tmp_path / "run", cpu=True)
     found = best_span(model, planted_video.path, planted_video.query)
     assert iou(found, (planted_video.start, planted_video.end)) > 0.7
