@@ -10,7 +10,7 @@ from grounding.spans import choose_spans
 
 FOUND = 0.5
 """The presence from which the best candidate is a match."""
-ALSO_A_MATCH = 0.5
+ALSO_A_MATCH = 0.65
 """Any other is one too if it has this share of the best one's support."""
 FEWEST_HEAT_STEPS, MOST_HEAT_STEPS = 240, 7200
 MATCH_HEAT = 0.4

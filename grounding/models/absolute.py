@@ -15,8 +15,6 @@ from grounding.models.layers import feed_forward, length_mask
 from grounding.models.network import Batch, Scores
 
 HIT = 0.5
-LEAST_IOU = 0.3
-"""o_min of GMU's equation (24)."""
 SPAN_WIDTH = 16
 SPAN_WEIGHT = 12.0
 """Nearly all spans are plainly wrong, which makes their mean loss small beside that of the steps."""
@@ -50,7 +48,8 @@ class AbsoluteLogits:
         }
         return Scores(maps["overlap"], maps, curves, self.presence.float().sigmoid())
 
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, batch: Batch, min_iou: float = 0.3) -> dict[str, Tensor]:
+        """`min_iou` is o_min of GMU's equation (24). The lower it is, the more an unsure answer hedges."""
         assert batch.edges is not None and batch.windows is not None and batch.present is not None
         edges, real = batch.edges, self.real
         seconds = edges.diff().clamp(min=1e-3)
@@ -70,7 +69,7 @@ class AbsoluteLogits:
             weights = mask / mask.flatten(1).sum(dim=1).view(-1, *[1] * (mask.ndim - 1))
             return cross_entropy(logits.float(), labels, weights, reduction="sum") / len(logits)
 
-        fit = ((ious - LEAST_IOU) / (1 - LEAST_IOU)).clamp(0, 1)  # (24)
+        fit = ((ious - min_iou) / (1 - min_iou)).clamp(0, 1)  # (24)
         return {
             "overlap": SPAN_WEIGHT * mean(self.overlap, fit, self.is_span),
             "confidence": SPAN_WEIGHT / 3 * mean(self.confidence, (ious >= HIT).float(), self.is_span),

@@ -112,7 +112,7 @@ class GMU(Network):
     def losses(self, batch: Batch, epoch: int) -> dict[str, Tensor]:
         if self.head:
             batch = batch.padded(self.config.steps)
-            return self.absolute_logits(batch).losses(batch)
+            return self.absolute_logits(batch).losses(batch, self.config.min_iou)
         assert batch.spans is not None
         config, spans = self.config, batch.spans
         masked = choose_masked(batch) if config.masked_word_weight and self.moment_level else None

@@ -95,5 +95,6 @@ PRESETS = {
         early_kernel=1,
         late_layers=2,
         late_kernel=1,
+        min_iou=0.15,
     ),
 }

@@ -4,9 +4,9 @@ network:
   preset: open
 data:
   kind: clips
-  examples: 8000
+  examples: 7500
 training:
-  epochs: 7
+  epochs: 6
   batch_size: 48
   learning_rate: 0.005
   weight_decay: 0.05

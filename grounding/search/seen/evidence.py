@@ -12,6 +12,8 @@ from grounding.search.seen.footage import REACHES, Footage
 from grounding.search.seen.query import EncodedQuery
 
 NEAREST_SENTENCES = 30
+RUN_LEVELS = (0.45, 0.62, 0.8)
+"""The runs of pictures above each of these are simple answers, for the network to start from."""
 
 Channels = dict[str, np.ndarray]
 
@@ -71,7 +73,12 @@ class SeenEvidence:
         shot_starts = np.flatnonzero(np.diff(footage.shots, prepend=-1))
         shot_seconds = np.add.reduceat(footage.seconds, shot_starts)
         general, swing = self._in_general
-        return {
+        steady, runs = relative(within_shots(fit, footage.shots)), {}
+        for least in RUN_LEVELS:
+            runs[f"run {least}"] = is_above = steady >= least
+            numbers = np.cumsum(~is_above)
+            runs[f"best run {least}"] = 2 * is_above * (numbers == numbers[steady.argmax()])
+        return runs | {
             "score": self.scores / 4 - 1,
             "margin": (self.scores - (2.0 if self.query.is_picture else self.levels[:, 1])) / 3,
             "fit": fit / 3 - 1,
@@ -81,7 +88,7 @@ class SeenEvidence:
             "level": 2 * level - 1,
             "first level": 2 * relative(self.first_fit) - 1,
             "plain level": 2 * relative(self.scores) - 1,
-            "steady level": 2 * relative(within_shots(fit, footage.shots)) - 1,
+            "steady level": 2 * steady - 1,
             "smooth level": 2 * relative(smooth(fit, 7)) - 1,
             "deviation": ((fit - fit.mean()) / (fit.std() + 0.03)).clip(-4, 4) / 2,
             "shot level": (np.add.reduceat(level * footage.seconds, shot_starts) / shot_seconds)[

@@ -34,14 +34,14 @@ from grounding.vocabulary import Vocabulary
 BANK = Path(__file__).with_name("bank.txt")
 SPREAD_DIRECTIONS = 48
 MIX = {
-    "scenes": 0.22,
-    "long": 0.03,
-    "montage": 0.08,
-    "stills": 0.08,
-    "one_view": 0.12,
+    "scenes": 0.17,
+    "long": 0.02,
+    "montage": 0.07,
+    "stills": 0.05,
+    "one_view": 0.14,
     "clips": 0.11,
-    "shots": 0.17,
-    "watch": 0.1,
+    "shots": 0.22,
+    "watch": 0.13,
     "everyday": 0.09,
 }
 
@@ -60,7 +60,7 @@ class PictureSettings:
     """For cross-validation: the labelled videos of that fold are left out."""
     examples: int = 8000
     """In each epoch, all new."""
-    checked: float = 0.25
+    checked: float = 0.18
     """The share of their queries to fit the second look on. With none, the checkpoint takes no second look."""
 
 
