@@ -19,7 +19,7 @@ from extractors.progress import silent
 from grounding.networks import build_network
 from grounding.training.batches import top_ious
 from grounding.training.data.request import DataRequest, data_function
-from grounding.training.data.said.shipped import QUERIES_PER_VIDEO
+from grounding.training.data.seen.videos import QUERIES_PER_VIDEO
 from grounding.training.loop import Trainer
 from grounding.training.recipe import read_recipe
 from grounding.training.run_folder import RunFolder

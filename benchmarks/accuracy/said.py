@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -25,12 +26,11 @@ def rows(data: Path, work: Path) -> dict[str, tuple[str, Callable[[], Iterable[T
         **{name: ("auto", trials) for name, trials in spoken.items()},
         "tutorialvqa+picture": ("auto", partial(sets.with_unrelated_picture, data, work)),
         "reels": ("pearl", partial(sets.pictured, data, "reels")),
-        "reels+talk": ("pearl", partial(sets.with_unrelated_talk, data, "reels")),
         "home": ("pearl", partial(sets.pictured, data, "home")),
-        "reels-auto": ("auto", partial(sets.pictured, data, "reels")),
-        "reels+talk-auto": ("auto", partial(sets.with_unrelated_talk, data, "reels")),
-        "home-auto": ("auto", partial(sets.pictured, data, "home")),
-        "home+talk-auto": ("auto", partial(sets.with_unrelated_talk, data, "home")),
+        **{
+            f"{name}+talk": ("same", partial(sets.with_unrelated_talk, data, name))
+            for name in ("shots", "watch")
+        },
         "together": ("auto", partial(sets.together, data, work)),
         "quotes": ("auto", partial(sets.quoted, data)),
         "part-quotes": ("auto", partial(sets.quoted, data, words=4)),
@@ -58,6 +58,21 @@ def search(finder: Finder, trials: Iterable[Trial]) -> str:
     return " | ".join([str(len(vids)), *cells, f"{error:.2f}"])
 
 
+def same_matches(finder: Finder, trials: Iterable[Trial]) -> str:
+    """How often a video's matches are the same spans with its unrelated subtitles as without them."""
+    same, vids = [], []
+    for trial in trials:
+        with finder.open(trial.video) as silent, finder.open(trial.video, subtitles=trial.cues) as talking:
+            for label in trial.labels:
+                without, answer = (
+                    {(match.start, match.end) for match in video.find(label.query).matches}
+                    for video in (silent, talking)
+                )
+                same.append(answer == without)
+                vids.append(label.vid)
+    return f"{len(vids)} | same matches: {with_interval(np.array(same), vids)} | | |"
+
+
 def best_window(trials: Iterable[Trial]) -> str:
     """The run of cues with the best mean cosine, at whichever length scores best on this very set."""
     sentences, overlaps, vids = Sentences(), [], []
@@ -82,28 +97,28 @@ def with_interval(values: np.ndarray, vids: Sequence[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds spoken/, reels/ and home/")
+    parser.add_argument("data", type=Path, help="holds spoken/, reels/, home/, shots/ and watch/")
     parser.add_argument("work", type=Path, help="where the built videos are kept")
     parser.add_argument("rows", nargs="*", help=f"all by default: {', '.join(rows(Path(), Path()))}")
     parser.add_argument(
         "--pearl", help="a checkpoint to measure in every row, in place of the shipped models"
     )
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="measure every Nth video only")
     args = parser.parse_args()
 
     @cache
     def finder(model: str) -> Finder:
         if model == "zeroed":
             return Finder(Checkpoint.load(args.pearl or "pearl", use_query=False))
-        return Finder(model)
+        return Finder(speech=False, check=False) if model == "same" else Finder(model)
 
     table = rows(args.data, args.work)
     print("| set | queries | mIoU | R1@0.5 | found | calibration error |", "| --- " * 6 + "|", sep="\n")
     for name in args.rows or table:
         model, trials = table[name]
         model = args.pearl if args.pearl and model in ("auto", "pearl") else model
-        print(
-            f"| {name} | {best_window(trials()) if model == 'cosine' else search(finder(model), trials())} |"
-        )
+        chosen, measure = islice(trials(), 0, None, args.every), same_matches if model == "same" else search
+        print(f"| {name} | {best_window(chosen) if model == 'cosine' else measure(finder(model), chosen)} |")
 
 
 if __name__ == "__main__":

@@ -5,10 +5,13 @@ Numbers in brackets are the paper's equations. docs/papers.md lists where its te
 An axis of size 2 is start and end; the branches are the picture and, if there are any, the subtitles.
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from grounding.models.absolute import AbsoluteHead, AbsoluteLogits
 from grounding.models.layers import BiLSTM, QueryDropout, WordVectors, feed_forward, length_mask, reverse
 from grounding.models.network import Batch, Network, Scores
 from grounding.models.pearl_config import PEARLConfig
@@ -16,6 +19,9 @@ from grounding.models.pearl_encoders import ENCODERS
 
 BRANCHES = ("visual", "subtitle")
 BOUNDARIES = ("start", "end")
+LEAST_LOGIT = -30.0
+ABSOLUTE_WEIGHT = 2.0
+"""Brings the absolute losses to about the size of equation (3)."""
 
 
 class ElementGenerators(nn.Module):
@@ -125,9 +131,10 @@ class PEARL(Network):
         )
         self.query_dropout = QueryDropout(config, 0.5 * torch.randn(*self.filters.shape, config.width))
         self.localizations = nn.ModuleList(Localization(len(widths), config) for _ in BOUNDARIES)
+        self.head = AbsoluteHead(config.width) if config.absolute else None
 
-    def logits(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The boundaries' logits (B, 2, T) and the responses behind them (B, branches, 2, T)."""
+    def logits(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """The boundaries' logits (B, 2, T), the responses (B, branches, 2, T) and the encoded branches."""
         real = length_mask(batch.steps, batch.visual.shape[1])
         branches = [batch.visual] if batch.subtitles is None else [batch.visual, batch.subtitles]
         contexts = self.pre_encoder(branches, real) * real[:, None, :, None]
@@ -138,20 +145,45 @@ class PEARL(Network):
             localize(response.mT, batch.steps)
             for localize, response in zip(self.localizations, responses.unbind(dim=2), strict=True)
         ]
-        return torch.stack(logits, dim=1).float().masked_fill(~real[:, None], -1e9), responses.float()
+        boundaries = torch.stack(logits, dim=1).float().masked_fill(~real[:, None], -1e9)
+        return boundaries, responses.float(), contexts
+
+    def absolute_rows(self, batch: Batch) -> Tensor:
+        """(B,) the rows that the absolute head answers: those whose subtitle branch is blank."""
+        rows = torch.full_like(batch.steps, self.config.absolute, dtype=torch.bool)
+        return rows if batch.subtitles is None else rows & ~batch.subtitles.flatten(1).any(dim=1)
+
+    def absolute_logits(self, batch: Batch, logits: Tensor, contexts: Tensor) -> AbsoluteLogits:
+        assert self.head
+        start, end = logits.clamp(min=LEAST_LOGIT).unbind(dim=1)
+        return self.head(batch, contexts[:, 0], start, end)
 
     def forward(self, batch: Batch) -> Scores:
-        logits, responses = self.logits(batch)
+        logits, responses, contexts = self.logits(batch)
         start, end = logits.softmax(dim=-1).unbind(dim=1)
         spans = (start[:, :, None] * end[:, None, :]).triu()
-        curves = {"start": start, "end": end}
+        scores, rows = (
+            Scores(spans, {"joint": spans}, {"start": start, "end": end}),
+            self.absolute_rows(batch),
+        )
+        if rows.any():
+            absolute = self.absolute_logits(batch, logits, contexts).scores()
+            mixed = torch.where(rows[:, None, None], absolute.spans, spans)
+            scores = absolute if rows.all() else replace(scores, spans=mixed)
         for branch, pair in zip(BRANCHES, responses.unbind(dim=1), strict=False):
-            curves |= {f"{branch} {name}": pair[:, index] for index, name in enumerate(BOUNDARIES)}
-        return Scores(spans, {"joint": spans}, curves)
+            scores.curves |= {f"{branch} {name}": pair[:, index] for index, name in enumerate(BOUNDARIES)}
+        return scores
 
     def losses(self, batch: Batch, epoch: int) -> dict[str, Tensor]:
         assert batch.spans is not None
-        logits, _ = self.logits(batch)
+        (logits, _, contexts), rows = self.logits(batch), self.absolute_rows(batch)
         labels = boundary_labels(batch.spans, batch.steps, logits.shape[-1], self.config.boundary_blur)
-        entropies = -(labels * logits.log_softmax(dim=-1)).sum(dim=-1).mean(dim=0)  # (3)
-        return dict(zip(BOUNDARIES, entropies, strict=True))
+        entropies = -(labels * logits.log_softmax(dim=-1)).sum(dim=-1)  # (3)
+        terms = dict(zip(BOUNDARIES, (entropies * ~rows[:, None]).mean(dim=0), strict=True))
+        if self.head:
+            terms["absolute"] = logits.new_zeros(())
+        if rows.any():
+            own = Batch(**{name: values[rows] for name, values in vars(batch).items() if values is not None})
+            losses = self.absolute_logits(own, logits[rows], contexts[rows]).losses(own)
+            terms["absolute"] = ABSOLUTE_WEIGHT * rows.float().mean() * sum(losses.values())
+        return terms

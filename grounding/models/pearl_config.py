@@ -42,6 +42,7 @@ PRESETS = {
     "tacos": PEARLConfig(width=192, word_width=192, kernel=13, dropout=0.36, encoder="convolution"),
     "charades": PEARLConfig(width=128, word_width=128, kernel=13, dropout=0.35, encoder="convolution"),
     "open": PEARLConfig(
+        absolute=True,
         width=32,
         word_width=16,
         kernel=3,

@@ -1,11 +1,11 @@
-# The shipped PEARL. Add data.clips=FOLDER data.spoken=FOLDER; docs/spoken-results.md says what they hold.
+# The shipped PEARL. docs/spoken-results.md gives the command, with its folders of data.
 model: pearl
 network:
   preset: open
 data:
   kind: spoken
   sets: {tutorialvqa: 0.45, youcook2: 0.33, datatalks: 0.22}
-  examples: 12800
+  examples: 14400
   noise: 0.25
 training:
   epochs: 8

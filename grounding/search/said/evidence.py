@@ -9,7 +9,6 @@ import numpy as np
 from extractors.vectors import unit
 from grounding.search.said.transcript import QUESTION_MARKS, Transcript, deviations, running_total
 
-CHANNELS = 74
 SLIGHT_WORD = 0.45
 
 
@@ -17,7 +16,7 @@ class SaidEvidence:
     """One query against the talk. A (C, 4) curve holds each cue, then the three passages around it."""
 
     def __init__(self, transcript: Transcript, query: str, embedding: np.ndarray) -> None:
-        self.transcript = transcript
+        self.transcript, self.embedding = transcript, embedding
         match = transcript.words.match(query)
         shares = match.weights / match.weights.sum()
         mentions = np.minimum(match.counts.T, 1)
@@ -70,7 +69,7 @@ class SaidEvidence:
         )
 
     def evidence(self, edges: np.ndarray) -> np.ndarray:
-        """(T, CHANNELS) for the T steps between `edges`, which may be of any length and cover any stretch."""
+        """(T, channels) for the T steps between `edges`, which may be of any length and cover any stretch."""
         transcript, steps, seconds = self.transcript, len(edges) - 1, np.diff(edges)
         cues = self.cues_within(edges[0], edges[-1])
         first = np.searchsorted(edges, transcript.starts[cues], "right") - 1

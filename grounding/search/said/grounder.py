@@ -1,7 +1,6 @@
 """Answers from the words, the pictures or both, with the `open` PEARL."""
 
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,16 +16,17 @@ from grounding.search.logistic import probability
 from grounding.search.order import Ordered
 from grounding.search.said.evidence import SaidEvidence
 from grounding.search.said.network import Evidence, PairedPEARL, query_tokens, with_pearl_tokens
-from grounding.search.said.regressions import mention_features, picture_features, rate
+from grounding.search.said.regressions import mention_features, picture_features, rate, read_phrasing
 from grounding.search.said.transcript import Transcript
 from grounding.search.said.windows import propose, window_example
 from grounding.search.seen.grounder import PictureGrounder
 from grounding.search.seen.query import EncodedQuery
+from grounding.search.seen.second_look import SecondLook
 from grounding.source import Source
 from grounding.spans import choose_spans, iou
 
 UNLIKELY = 0.1
-"""A reading of the query that is less likely than this is not searched for."""
+"""A reading of the query that is less likely than this gives no candidates."""
 
 
 class PearlPictures(PictureGrounder):
@@ -35,6 +35,8 @@ class PearlPictures(PictureGrounder):
     def __init__(self, checkpoint: Checkpoint, encoders: Encoders) -> None:
         super().__init__(checkpoint, encoders)
         self.name = "PEARL"
+        # Its weights turn one probability into another, whichever network gave it.
+        self.second_look = SecondLook(Checkpoint.load("gmu").arrays, encoders)
 
     def encode(self, query: Query) -> EncodedQuery:
         return with_pearl_tokens(super().encode(query), self.encoders.sentences, query.text)
@@ -48,8 +50,15 @@ class Reading:
     said: SaidEvidence
     mentioned: float
     """The probability that the thing is spoken of."""
-    about_picture: float = 0.0
+    about_picture: float
     """The probability that the query is about the picture alone."""
+    asks_about_speech: bool
+
+    @property
+    def is_about_words(self) -> bool:
+        """Talk that lacks the thing takes nothing from the picture, unless the query asks for talk."""
+        has_claim = self.mentioned >= FOUND or self.asks_about_speech
+        return self.evidence.seen is None or (has_claim and self.about_picture < UNLIKELY)
 
 
 class SpokenGrounder(Grounder):
@@ -82,12 +91,16 @@ class SpokenGrounder(Grounder):
         if not self._reads_words(source, query):
             return self.pictures.search(source, query)
         reading = self._read(source, query, watch=True)
-        readings = []
-        if reading.about_picture > UNLIKELY:
-            readings.append((self.pictures.search(source, query), reading.about_picture))
-        if reading.about_picture < 1 - UNLIKELY:
-            readings.append((self._heard(reading), 1 - reading.about_picture))
-        return _with_words(merge(readings), reading.said)
+        if reading.is_about_words:
+            findings = self._heard(reading)
+            if source.pictures:
+                unchecked = self.pictures.search(source, replace(query, second_look=False))
+                findings = replace(findings, lanes=unchecked.lanes)
+        else:
+            findings = self.pictures.search(source, query)
+            if reading.about_picture < 1 - UNLIKELY:
+                findings = merge(findings, self._heard(reading), reading.about_picture)
+        return _with_words(findings, reading.said)
 
     def preview(self, source: Source, query: Query) -> Findings | None:
         """The words are read long before the pictures are."""
@@ -146,16 +159,17 @@ class SpokenGrounder(Grounder):
         said = SaidEvidence(self._transcript(source), query.text, sentences.embed_query(query.text))
         seen = self.pearl_pictures.see(source, query) if watch and source.pictures else None
         evidence = Evidence(source.duration, query_tokens(sentences, query.text), said, seen)
-        mentioned = float(probability(self.regressions["mention"], mention_features(said)))
-        if not seen:
-            return Reading(evidence, said, mentioned)
-        about_picture = float(probability(self.regressions["picture"], picture_features(said, seen)))
-        return Reading(evidence, said, mentioned, about_picture)
+        phrasing = read_phrasing(self.regressions["phrasing"], said)
+        mentioned = probability(self.regressions["mention"], mention_features(said, phrasing))
+        about_picture = (
+            probability(self.regressions["picture"], picture_features(said, seen, phrasing)) if seen else 0
+        )
+        return Reading(evidence, said, float(mentioned), float(about_picture), bool(phrasing[0] > 0.5))
 
     def _heard(self, reading: Reading) -> Findings:
         """PEARL takes it that the words hold one answer, so a second span counts only by its confidence."""
         proposals = propose(self.network, reading.evidence, self.inputs, pins=self.pins)
-        confidences = reading.mentioned * rate(self.regressions["lead"], reading.evidence, proposals)
+        confidences = reading.mentioned * rate(self.regressions["confidence"], reading.evidence, proposals)
         best, *others = without_overlaps(
             [
                 Candidate(one.start, one.end, confidence, confidence, one.edges)
@@ -166,16 +180,21 @@ class SpokenGrounder(Grounder):
         return Findings(reading.evidence.duration, candidates, reading.mentioned, "PEARL")
 
 
-def merge(readings: Sequence[tuple[Findings, float]]) -> Findings:
-    """One answer from each reading's findings and its probability. The picture's reading comes first.
+def merge(watched: Findings, heard: Findings, about_picture: float) -> Findings:
+    """One answer from both readings. If only one is found, its candidates stand as they are.
 
-    The likelier reading keeps its matches. The other's presence is scaled by its odds against that one, and
-    its matches count only if it is found even so.
+    Otherwise the likelier keeps its matches. The other's presence is scaled by its odds against that one, and
+    its matches count only if it is found even so. The lane and the second look are always the picture's.
     """
-    if len(readings) == 1:
-        return readings[0][0]
-    likeliest = max(weight for _, weight in readings)
-    scaled = [replace(one, presence=one.presence * weight / likeliest) for one, weight in readings]
+    if watched.matches and not heard.matches:
+        return watched
+    if heard.matches and not watched.matches:
+        return replace(heard, lanes=watched.lanes, check=watched.check)
+    readings, likeliest = (
+        [(watched, about_picture), (heard, 1 - about_picture)],
+        max(about_picture, 1 - about_picture),
+    )
+    scaled = [replace(one, presence=one.presence * (weight / likeliest)) for one, weight in readings]
 
     everything = [(one, weight) for findings, weight in readings for one in findings.candidates]
     spans = np.array([one.span for one, _ in everything])
@@ -196,7 +215,7 @@ def merge(readings: Sequence[tuple[Findings, float]]) -> Findings:
         for index in choose_spans(spans, ranks)
     ]
     return replace(
-        scaled[0],
+        watched,
         candidates=candidates,
         presence=max(one.presence for one in scaled),
         model=" + ".join(dict.fromkeys(one.model for one in scaled)),

@@ -9,7 +9,7 @@ from torch import Tensor
 from extractors.encoders.sentences import Sentences
 from grounding.example import Example
 from grounding.models.network import Batch, Network, Scores
-from grounding.search.said.evidence import CHANNELS, SaidEvidence
+from grounding.search.said.evidence import SaidEvidence
 from grounding.search.seen.evidence import SeenEvidence
 from grounding.search.seen.inputs import SeenInputs
 from grounding.search.seen.query import EncodedQuery
@@ -30,21 +30,19 @@ class Evidence:
     seen: SeenEvidence | None = None
 
     def example(self, edges: np.ndarray, inputs: SeenInputs, truth: np.ndarray | None = None) -> Example:
-        """A branch that is absent is all zeros. `truth` is as for `SeenInputs.example`."""
-        steps = len(edges) - 1
-        words = self.said.evidence(edges) if self.said else np.zeros((steps, CHANNELS), np.float32)
-        if not self.said:
-            assert self.seen
-            return replace(inputs.example(self.seen, edges, truth), subtitles=words)
-        visual = (
-            inputs.evidence(self.seen, edges)
-            if self.seen
-            else np.zeros((steps, len(inputs.channels)), np.float32)
-        )
+        """Of the words, and of the pictures or zeros for them. `truth` is (1, 2) seconds."""
+        assert self.said
+        blank = np.zeros((len(edges) - 1, len(inputs.channels)), np.float32)
+        visual, words = inputs.evidence(self.seen, edges) if self.seen else blank, self.said.evidence(edges)
         example = Example(visual, self.tokens, np.zeros(len(self.tokens), int), words, edges=edges - edges[0])
         if truth is None:
             return example
         return replace(example, span=in_cells(truth[0], edges), windows=truth - edges[0])
+
+
+def without_words(example: Example, width: int) -> Example:
+    """An example for GMU, as one that can share a batch with those that have words."""
+    return replace(example, subtitles=np.zeros((len(example.visual), width), np.float32))
 
 
 def query_tokens(sentences: Sentences, text: str) -> np.ndarray:
@@ -80,7 +78,8 @@ class PairedPEARL(Network):
 
     def forward(self, batch: Batch) -> Scores:
         if batch.subtitles is None:
-            batch = replace(batch, subtitles=batch.visual.new_zeros(*batch.visual.shape[:2], CHANNELS))
+            blank = batch.visual.new_zeros(*batch.visual.shape[:2], self.config.subtitle_width)
+            batch = replace(batch, subtitles=blank)
         scores = self.pearl(batch)
         if scores.presence is not None:
             return scores

@@ -1,5 +1,10 @@
-"""Three logistic regressions around PEARL, fitted to training videos: whether a query is about the picture
-alone, whether it is spoken of at all, and how far to trust a span."""
+"""The logistic regressions around PEARL's search of words, fitted to training videos.
+
+- "phrasing": whether a query is worded as asking about speech, and as describing a scene.
+- "mention": whether it is spoken of at all.
+- "picture": whether it is about the picture alone.
+- "confidence": how far to trust a span.
+"""
 
 from collections.abc import Sequence
 
@@ -9,10 +14,20 @@ from grounding.search.logistic import probability
 from grounding.search.said.evidence import SaidEvidence
 from grounding.search.said.network import Evidence
 from grounding.search.said.windows import Proposal
-from grounding.search.seen.evidence import SeenEvidence, smooth
+from grounding.search.seen.evidence import SeenEvidence
 
 
-def mention_features(said: SaidEvidence) -> np.ndarray:
+def phrasing_features(embeddings: np.ndarray) -> np.ndarray:
+    """Scaled, so that the regression's penalty on its weights is a mild one."""
+    return np.insert(5 * embeddings, 0, 1, axis=-1)
+
+
+def read_phrasing(weights: np.ndarray, said: SaidEvidence) -> np.ndarray:
+    """(2,) the probabilities that the query asks about speech, and that it describes a scene."""
+    return probability(weights, phrasing_features(said.embedding))
+
+
+def mention_features(said: SaidEvidence, phrasing: np.ndarray) -> np.ndarray:
     """The longer the talk, the better the best match that chance gives."""
     return np.array(
         [
@@ -22,17 +37,16 @@ def mention_features(said: SaidEvidence) -> np.ndarray:
             (said.meaning[:, 0] * said.wording[:, 0]).max(),
             said.verbatim.max(),
             np.log(said.transcript.weights.sum() + 10),
+            *phrasing,
         ]
     )
 
 
-def picture_features(said: SaidEvidence, seen: SeenEvidence) -> np.ndarray:
+def picture_features(said: SaidEvidence, seen: SeenEvidence, phrasing: np.ndarray) -> np.ndarray:
     """A screencast looks like its subject throughout, so a picture's match also has to stand out."""
-    fit = 100 * seen.footage.bank.unit * (seen.scores - seen.levels[:, 1] / 2)
-    length = np.log(max(seen.footage.duration, 120) / 120)
-    return np.r_[
-        mention_features(said), fit.max(), smooth(fit, 7).max(), 0, length, fit.max() - np.median(fit)
-    ]
+    best = seen.fit.argmax()
+    margin, contrast = seen.scores[best] - seen.levels[best, 1], seen.fit[best] - np.median(seen.fit)
+    return np.r_[mention_features(said, phrasing), seen.fit[best], margin, contrast, np.log(len(seen.fit))]
 
 
 def proposal_features(evidence: Evidence, proposals: Sequence[Proposal]) -> np.ndarray:
@@ -67,7 +81,7 @@ def _outshone(evidence: Evidence, proposals: Sequence[Proposal]) -> np.ndarray:
         [seen.fit[seen.pictures.rows(proposal.start, proposal.end)].max() for proposal in proposals]
     )
     repeats = (verbatim == verbatim[:, None]) & (verbatim > 0.3)
-    return (repeats * (shown - shown[:, None])).max(axis=1).clip(0, 6)
+    return (repeats * (shown - shown[:, None])).max(axis=1).clip(0, 3)
 
 
 def _peaks(said: SaidEvidence, curve: np.ndarray, proposals: Sequence[Proposal]) -> np.ndarray:

@@ -139,6 +139,34 @@ def test_every_weight_is_trained(model, settings):
     assert [name for name, weight in learner.named_parameters() if weight.grad is None] == []
 
 
+def timed(seed, *windows, words):
+    """In steps of one second. Without `words`, the subtitle branch is blank."""
+    one = example(seed)
+    truth = np.array(windows or [(0, 0)], float)
+    return replace(
+        one, subtitles=one.subtitles * words, edges=np.arange(13.0), windows=truth, present=bool(windows)
+    )
+
+
+def test_pictures_alone_get_absolute_probabilities_and_words_the_papers():
+    pearl, rows = network(absolute=True), [timed(0, (1, 3), words=False), timed(1, (1, 3), words=True)]
+    watched, heard = (pearl(collate([row])) for row in rows)
+    assert 0 < watched.presence.item() < 1
+    assert heard.presence is None
+    assert heard.curves["start"].sum().item() == pytest.approx(1)
+    assert_close(pearl(collate(rows)).spans, torch.cat([watched.spans, heard.spans]))
+
+
+def test_each_row_of_a_mixed_batch_has_its_own_kind_of_loss():
+    pearl = network(absolute=True)
+    rows = [timed(0, (1, 3), (7, 8), words=False), timed(1, words=False), timed(2, (1, 3), words=True)]
+    together, alone = pearl.losses(collate(rows), 0), [pearl.losses(collate([row]), 0) for row in rows]
+    assert [(one["absolute"] > 0, one["start"] > 0) for one in alone] == [(1, 0), (1, 0), (0, 1)]
+    assert_close(together, {name: sum(one[name] for one in alone) / 3 for name in together})
+    sum(together.values()).backward()
+    assert [name for name, weight in pearl.named_parameters() if weight.grad is None] == []
+
+
 @pytest.mark.parametrize("model", ["gmu", "pearl"])
 @pytest.mark.parametrize("use_query", [True, False])
 def test_the_query_encoder_can_be_zeroed(model, use_query):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from extractors.text.cue import Cue
 from extractors.vectors import unit
-from grounding.answer import Moment
+from grounding.findings import Candidate, Findings
 from grounding.search.said.evidence import SaidEvidence
 from grounding.search.said.grounder import merge
 from grounding.search.said.network import pair_boundaries
@@ -72,11 +72,40 @@ def test_the_start_of_one_place_is_not_paired_with_the_end_of_another():
     assert spans[2, 15] < 0.05
 
 
+def findings(model, presence, *moments, **more):
+    """Each moment is its start, its end and its confidence, which is also its support."""
+    candidates = [Candidate(start, end, sure, sure, np.array([0, 50])) for start, end, sure in moments]
+    return Findings(50, candidates, presence, model, **more)
+
+
 def test_a_moment_that_both_readings_give_comes_once_and_first():
-    heard, watched = [Moment(30, 40, 0.6), Moment(1, 9, 0.4)], [Moment(0, 10, 0.5), Moment(38, 50, 0.2)]
-    assert merge([(heard, 0.5), (watched, 0.5)], 50) == [
-        Moment(1, 9, 0.45),
-        Moment(30, 40, 0.3),
-        Moment(40, 50, 0.1),
+    watched = findings("GMU", 0.9, (0, 10, 0.5), (44, 50, 0.2))
+    heard = findings("PEARL", 0.9, (30, 40, 0.6), (1, 9, 0.4))
+    answer = merge(watched, heard, 0.5).answer("", 5)
+    assert [(one.start, one.end, one.confidence) for one in answer.moments] == [
+        (0, 10, 0.45),
+        (30, 40, 0.3),
+        (44, 50, 0.1),
     ]
-    assert merge([(heard[1:], 0.1), (watched[:1], 0.9)], 50) == [Moment(0, 10, 0.49)]
+    assert (len(answer.matches), answer.model) == (2, "GMU + PEARL")
+
+
+@pytest.mark.parametrize(("about_picture", "match"), [(0.8, (0, 10)), (0.2, (30, 40))])
+def test_where_the_readings_disagree_the_less_likely_gives_a_guess(about_picture, match):
+    watched, heard = findings("GMU", 0.9, (0, 10, 0.9)), findings("PEARL", 0.9, (30, 40, 0.9))
+    merged = merge(watched, heard, about_picture)
+    assert ([one.span for one in merged.matches], len(merged.candidates)) == ([match], 2)
+
+
+def test_words_that_are_not_found_leave_the_pictures_matches_as_they_are():
+    watched = findings("GMU", 0.6, (0, 10, 0.4), (20, 25, 0.7))
+    assert merge(watched, findings("PEARL", 0.4, (5, 40, 0.3)), 0.15) == watched
+
+
+@pytest.mark.parametrize("check", ["pending", "done"])
+@pytest.mark.parametrize(("seen", "said"), [(0.9, 0.9), (0.9, 0.1), (0.1, 0.9), (0.1, 0.1)])
+def test_the_pictures_second_look_and_lane_outlast_the_merging(check, seen, said):
+    watched = findings("GMU", seen, (0, 10, 0.5), check=check, lanes={"seen": np.ones(240)})
+    merged = merge(watched, findings("PEARL", said, (30, 40, 0.5)), 0.3)
+    assert (merged.check, list(merged.lanes)) == (check, ["seen"])
+    assert bool(merged.matches) == (max(seen, said) > 0.5)

@@ -1,19 +1,23 @@
 """The shipped PEARL, through Finder."""
 
-import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from assets import EXAMPLE_LABELS, EXAMPLE_VIDEO
 from extractors.errors import InputError
 from extractors.text.cue import Cue
 from extractors.text.subtitles.files import to_srt
+from grounding.evaluation.labels import read_labels
 from grounding.spans import iou
 from grounding.training.recipe import read_recipe
 from grounding.training.train import train
+from tests.toy_data import write_lines
 from tests.videos import QUERIES, photo, write_video
 
+FORMAT_1 = Path(__file__).parents[2] / "released" / "format_1" / "fine_tuned_pearl.safetensors"
 LANGUAGES = {
     "en": [
         "Good morning, and welcome to the programme.",
@@ -165,10 +169,70 @@ def test_one_video_answers_for_its_picture_its_words_and_both(both, model):
     assert max(seen.lanes["seen"].scores) > 0.5 > max(said.lanes["seen"].scores)
 
 
+@pytest.fixture(scope="module")
+def example(finder):
+    with finder.open(EXAMPLE_VIDEO) as video:
+        assert video.cues
+        yield video
+
+
+@pytest.mark.parametrize("label", read_labels(EXAMPLE_LABELS)[0], ids=lambda label: label.query)
+def test_the_example_answers_its_own_labels(example, label):
+    answer = example.find(label.query)
+    assert answer.found
+    assert overlap(answer, *label.windows[0]) >= 0.5
+
+
+@pytest.mark.parametrize(
+    ("query", "start", "end"),
+    [
+        ("where they talk about coffee", 0, 7),
+        ("a cat after its bath", 7, 13),
+        ("a smiling astronaut after her space flight", 21, 28),
+    ],
+)
+def test_the_example_has_matches_within_the_right_scene_only(example, query, start, end):
+    matches = example.find(query).matches
+    assert matches
+    assert all(start - 0.1 <= match.start and match.end <= end + 0.1 for match in matches)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "a dog",
+        "a birthday cake",
+        "a train at a station",
+        "the wifi password",
+        "where she thanks the sponsors",
+    ],
+)
+def test_what_the_example_neither_shows_nor_says_is_not_found(example, query):
+    assert not example.find(query).found
+
+
+def test_unrelated_subtitles_change_nothing_in_what_is_seen(finder, planted_video):
+    with (
+        finder.open(planted_video.path) as silent,
+        finder.open(planted_video.path, subtitles=chat("music", 0, 30)) as talking,
+    ):
+        for query in (planted_video.query, "a rocket", "coffee", "a horse on a beach"):
+            without, answer = silent.find(query), talking.find(query)
+            assert (answer.matches, answer.check) == (without.matches, without.check), query
+            assert answer.found == ("horse" not in query)
+
+
 def test_pearl_searches_a_video_with_no_words(finder, planted_video):
     with finder.open(planted_video.path) as video:
         for query in (planted_video.query, photo("chelsea")):
             assert overlap(video.find(query, model="pearl"), planted_video.start, planted_video.end) > 0.8
+        assert not video.find("a horse on a beach", model="pearl").found
+
+
+def test_pearl_finds_every_occurrence_in_the_picture(finder, both):
+    with finder.open(both.media.path) as video:
+        matches = video.find("a cat", model="pearl").matches
+    assert sorted((round(match.start), round(match.end)) for match in matches) == [(8, 16), (32, 40)]
 
 
 def test_the_explanation_shows_the_window_that_holds_the_answer(two_hours):
@@ -188,7 +252,8 @@ def test_subtitles_alone_refuse_a_picture_as_the_query(two_hours):
         two_hours.find(photo("chelsea"))
 
 
-def test_fine_tuning_on_subtitles_learns_the_labels_habit(finder, tmp_path):
+@pytest.mark.parametrize("base", ["pearl", FORMAT_1], ids=["shipped", "format 1"])
+def test_fine_tuning_on_subtitles_learns_the_labels_habit(finder, tmp_path, base):
     """These labels always run on through the next line."""
     rows = []
     for language, lines in LANGUAGES.items():
@@ -203,16 +268,29 @@ def test_fine_tuning_on_subtitles_learns_the_labels_habit(finder, tmp_path):
                     "relevant_windows": [[8 * n + 2, 8 * n + 14]],
                 }
             )
-    labels = tmp_path / "labels.jsonl"
-    labels.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    labels = write_lines(tmp_path / "labels.jsonl", rows)
     settings = [
         f"data.labels={labels}",
         f"data.subtitles={tmp_path}",
         "training.epochs=6",
         "training.learning_rate=0.004",
     ]
-    tuned = train(read_recipe("fine-tune", settings), tmp_path / "run", start_from="pearl", cpu=True)
+    tuned = train(read_recipe("fine-tune", settings), tmp_path / "run", start_from=base, cpu=True)
 
     with finder.open(subtitles=spaced(LANGUAGES["en"][::-1])) as video:
         assert overlap(video.find(LANGUAGES["en"][3]), 18, 22) > 0.9
         assert overlap(video.find(LANGUAGES["en"][3], model=tuned), 18, 30) > 0.8
+
+
+@pytest.mark.parametrize("base", ["pearl", FORMAT_1], ids=["shipped", "format 1"])
+def test_fine_tuning_on_pictures_learns_the_labels_habit(finder, planted_video, tmp_path, base):
+    """These labels take in the scene after the cat. One asks for something that is not there."""
+    windows = {"a cat": [[12.4, 24]], "a rocket": [[6, 17.6]], "a horse on a beach": []}
+    rows = [{"query": query, "vid": "planted", "relevant_windows": own} for query, own in windows.items()]
+    labels = write_lines(tmp_path / "labels.jsonl", rows)
+    data = [f"data.labels={labels}", f"data.validation={labels}", f"data.videos={planted_video.path.parent}"]
+    recipe = read_recipe("fine-tune", [*data, "training.learning_rate=0.004"])
+    tuned = train(recipe, tmp_path / "run", start_from=base, cpu=True)
+    with finder.open(planted_video.path) as video:
+        assert overlap(video.find("a cat", model=base), 12.4, 24) < 0.6
+        assert overlap(video.find("a cat", model=tuned), 12.4, 24) > 0.8

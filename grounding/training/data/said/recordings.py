@@ -29,6 +29,8 @@ ASKINGS = (
     "the part about {}",
     "they discuss {}",
     "when does she get to {}?",
+    "where they talk about {}",
+    "when he mentions {}",
 )
 SIGNPOST_RIDGE = 50.0
 

@@ -1,31 +1,38 @@
 """Training videos for PEARL: queries about the words, the picture and both."""
 
 import codecs
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
 from extractors.encoders.picture import PictureEncoder
 from extractors.encoders.sentences import Sentences
+from extractors.pictures.index import WHOLE_SECONDS
 from extractors.text.cue import Cue
 from extractors.vectors import unit
 from grounding.search.said.evidence import SaidEvidence
-from grounding.search.said.network import Evidence, query_tokens, wanted_by_pearl
+from grounding.search.said.network import Evidence, query_tokens, with_pearl_tokens
 from grounding.search.said.transcript import Transcript
-from grounding.search.seen.evidence import EncodedQuery, SeenEvidence
+from grounding.search.seen.evidence import SeenEvidence
 from grounding.search.seen.footage import Footage
 from grounding.training.data.said.recordings import LabelledQuery, Recording
 from grounding.training.data.said.transcripts import LabelledTranscript, Transcripts
-from grounding.training.data.seen.clips import CaptionedClip, embed_cached
-from grounding.training.data.seen.samples import Event, Sample, Sampler
-from grounding.training.data.seen.videos import ClipVideos
-from grounding.vocabulary import Vocabulary
+from grounding.training.data.seen.samples import NOWHERE, Piece, edit, some_of
+from grounding.training.data.seen.sources import Event, Sample, embed_cached
+from grounding.training.data.seen.videos import TrainingVideos
 
-PARAPHRASED, OTHER_LANGUAGE = 0.05, 0.07
-MENTIONED = 0.3
+REMARKS = Path(__file__).with_name("remarks.jsonl")
+"""Model-written everyday lines, each with queries that ask for it in other words."""
+PARAPHRASED, OTHER_LANGUAGE = 0.07, 0.07
+MENTIONED = 0.15
 """How often the talk over a picture query speaks of the same thing, at any time."""
+STILL = 0.25
+"""How often the footage under talk has one picture for each shot, as slides do."""
 TOGETHER = (
     '{scene} while someone says "{line}"',
     "{scene} while he says {line}",
@@ -45,75 +52,73 @@ Line = tuple[str, np.ndarray]
 @dataclass(frozen=True)
 class LabelledEvidence:
     evidence: Evidence
-    span: tuple[float, float]
+    truth: np.ndarray
+    """(K, 2) the true moments: just one, unless the evidence is of the pictures alone."""
 
 
 @dataclass(frozen=True)
 class Pairing:
     """A query that fits both a scene and a line."""
 
-    clip: CaptionedClip
+    clip: Sample
     line: Line
     query: Line
     seen_embedding: np.ndarray
 
 
-class PearlClipVideos(ClipVideos):
-    def __init__(
-        self,
-        clips: Sequence[CaptionedClip],
-        encoder: PictureEncoder,
-        sentences: Sentences,
-        bank: np.ndarray,
-        soft: float,
-    ) -> None:
-        super().__init__(Sampler(clips), encoder, Vocabulary([""]), bank.astype(np.float32), soft)
-        self.sentences = sentences
-
-    def wanted(self, event: Event) -> EncodedQuery:
-        return wanted_by_pearl(super().wanted(event), self.sentences, event.caption)
-
-
 class Mixer:
     """Puts talk and pictures together. What it draws depends only on the generator that is passed in."""
 
-    def __init__(self, transcripts: Transcripts, videos: PearlClipVideos) -> None:
-        self.transcripts, self.videos, self.sentences = transcripts, videos, videos.sentences
-        captions = [caption for clip in videos.sampler.clips for caption in clip.captions]
-        self._captions = dict(zip(captions, self.sentences.embed_lines(captions), strict=True))
-        self._other_captions = {
-            caption: [other for other in clip.captions if other != caption] or [caption]
-            for clip in videos.sampler.clips
-            for caption in clip.captions
-        }
+    def __init__(
+        self, transcripts: Transcripts, videos: TrainingVideos, encoder: PictureEncoder, sentences: Sentences
+    ) -> None:
+        self.transcripts, self.encoder, self.sentences = transcripts, encoder, sentences
+        self.videos = replace(
+            videos, encode=lambda event: with_pearl_tokens(videos.encode(event), sentences, event.text)
+        )
+        samples = [*videos.sampler.clips, *chain.from_iterable(videos.labelled.values())]
+        texts = sorted({event.text for sample in samples for event in (*sample.captions, *sample.events)})
+        self.descriptions = dict(zip(texts, sentences.embed_lines(texts), strict=True))
+        """Every query about a picture, with its embedding as a sentence."""
+        rows = map(json.loads, REMARKS.read_bytes().splitlines())
+        self.remarks: dict[str, list[str]] = {row["line"]: row["queries"] for row in rows}
+        texts = [*self.remarks, *chain.from_iterable(self.remarks.values())]
+        self.embeddings = self.descriptions | dict(zip(texts, sentences.embed_lines(texts), strict=True))
 
-    def about_words(self, rng: np.random.Generator, *, watched: bool) -> LabelledEvidence:
-        transcript, ask = self._paraphrase(rng) if rng.random() < PARAPHRASED else self.transcripts.ask(rng)
+    def about_words(
+        self, rng: np.random.Generator, *, watched: bool, paraphrased: float = PARAPHRASED
+    ) -> LabelledEvidence:
+        transcript, ask = self._paraphrase(rng) if rng.random() < paraphrased else self.transcripts.ask(rng)
         query, embedding, duration = ask.query, ask.embedding, transcript.recording.duration
         translated = rng.random() < OTHER_LANGUAGE
-        seen = self._unrelated_picture(rng, duration) if watched else None
+        seen = self.unrelated_picture(rng, duration) if watched else None
         if translated:  # As if in another language: no word matches, and the meaning is a little off.
             noise = rng.uniform(0.2, 0.6) * unit(rng.normal(size=len(embedding)))
             query, embedding = codecs.encode(query, "rot13"), unit(embedding + noise).astype(np.float32)
         said = SaidEvidence(transcript.transcript, query, embedding)
         return LabelledEvidence(
-            Evidence(duration, query_tokens(self.sentences, ask.query), said, seen), ask.span
+            Evidence(duration, query_tokens(self.sentences, ask.query), said, seen), np.array([ask.span])
         )
 
-    def about_picture(
-        self, rng: np.random.Generator, sample: Sample, footage: Footage, *, talking: bool
-    ) -> LabelledEvidence:
-        event, said = sample.events[rng.integers(len(sample.events))], None
-        if talking:
-            transcript = self.transcripts.about_as_long(rng, footage.duration).transcript
-            if sample.real and rng.random() < MENTIONED:
-                remark = rng.choice(self._other_captions[event.caption])
-                anywhere = [np.array([0, footage.duration])]
-                transcript = self._say_in(
-                    rng, (remark, self._captions[remark]), anywhere, footage.duration, (3, 6)
-                )
-            said = SaidEvidence(transcript, event.caption, self._captions[event.caption])
-        return self._shown(event, footage, said)
+    def about_picture(self, rng: np.random.Generator) -> tuple[SaidEvidence, SeenEvidence]:
+        """Something that is shown, in a video with talk."""
+        while True:
+            sample = self.videos.draw(rng)
+            if shown := [event for event in sample.events if len(event.windows) and not event.is_picture]:
+                break
+        event, seconds = shown[rng.integers(len(shown))], sample.borders[-1]
+        transcript, embedding = (
+            self.transcripts.about_as_long(rng, seconds).transcript,
+            self.descriptions[event.text],
+        )
+        if rng.random() < MENTIONED:
+            texts, rows = self._described
+            remark = texts[np.argsort(-rows @ embedding)[rng.integers(1, 10)]]
+            line = remark, self.descriptions[remark]
+            transcript = self._say_in(rng, line, [np.array([0, seconds])], seconds, (3, 6))
+        return SaidEvidence(transcript, event.text, embedding), self.videos.see(
+            *self._watch(rng, sample), event
+        )
 
     def about_both(self, rng: np.random.Generator, *, long: bool = False) -> LabelledEvidence:
         """The scene and the line are together once. Mostly each also comes again without the other."""
@@ -122,29 +127,56 @@ class Mixer:
         scenes = [pairing.clip] * (1 + (rng.random() < 0.75))
         scenes += [clip for clip in others if clip is not pairing.clip]
         order = rng.permutation(len(scenes))
-        parts = [scenes[index].embeddings[: rng.integers(6, 40)] for index in order]
-        borders = np.cumsum([0, *map(len, parts)])
+        pieces = [
+            (scenes[index], some_of(rng, range(len(scenes[index].cuts)), int(rng.integers(9, 60))))
+            for index in order
+        ]
+        sample = edit(pieces, [])
+        borders = sample.borders[np.cumsum([0, *(len(rows) for _, rows in pieces)])]
         target, decoy = (borders[place : place + 2] for place in np.argsort(order)[[0, -1]])
 
         transcript = self._say_in(rng, pairing.line, [target, decoy], borders[-1], LINE_SECONDS)
-        said = SaidEvidence(transcript, *pairing.query)
-        event = Event(pairing.query[0], pairing.seen_embedding, tuple(target))
-        return self._shown(event, self.videos.watch(rng, Sample(np.concatenate(parts), [event], set())), said)
+        said, text = SaidEvidence(transcript, *pairing.query), pairing.query[0]
+        seen = self.videos.see(*self._watch(rng, sample), Event(text, pairing.seen_embedding, target[None]))
+        return LabelledEvidence(Evidence(borders[-1], seen.query.tokens, said, seen), target[None])
 
-    def never_said(self, rng: np.random.Generator) -> SaidEvidence:
+    def never_said(self, rng: np.random.Generator, *, paraphrased: float) -> SaidEvidence:
+        """Asked of transcripts like those of `about_words`."""
         while True:
-            (transcript, _), (other, ask) = self.transcripts.ask(rng), self.transcripts.ask(rng)
+            is_made_up = rng.random() < paraphrased
+            draw = self._paraphrase if is_made_up else self.transcripts.ask
+            (transcript, _), (other, ask) = draw(rng), draw(rng)
             if rng.random() < 0.2:
-                caption = self.videos.sampler.choose(rng, 1)[0].captions[0]
-                return SaidEvidence(transcript.transcript, caption, self._captions[caption])
-            if self.transcripts.unrelated(transcript, other):
+                texts, rows = self._described
+                index = rng.integers(len(texts))
+                return SaidEvidence(transcript.transcript, texts[index], rows[index])
+            if is_made_up:
+                answer = next(cue.text for cue in other.recording.cues if cue.start == ask.span[0])
+                is_absent = all(cue.text != answer for cue in transcript.recording.cues)
+            else:
+                is_absent = self.transcripts.unrelated(transcript, other)
+            if is_absent:
                 return SaidEvidence(transcript.transcript, ask.query, ask.embedding)
 
-    def _shown(self, event: Event, footage: Footage, said: SaidEvidence | None) -> LabelledEvidence:
-        wanted = self.videos.wanted(event)
-        return LabelledEvidence(
-            Evidence(footage.duration, wanted.tokens, said, SeenEvidence(footage, wanted)), event.span
-        )
+    def unrelated_picture(self, rng: np.random.Generator, seconds: float) -> SeenEvidence | None:
+        """Against unrelated footage, any spoken query does as well as the true one."""
+        if not (long_enough := [one for one in self._footages if one[1].duration >= seconds]):
+            return None
+        sample, footage = long_enough[rng.integers(min(len(long_enough), 6))]
+        event = self._asked_of_pictures[rng.integers(len(self._asked_of_pictures))]
+        if rng.random() < 0.3:  # The picture is on the subject throughout, like a screencast.
+            embedding = event.embedding + rng.uniform(0, 0.12) * unit(footage.mean)
+            event = replace(event, embedding=embedding.astype(np.float32))
+        return self.videos.see(sample, footage, event)
+
+    def _watch(self, rng: np.random.Generator, sample: Sample) -> tuple[Sample, Footage]:
+        if rng.random() < STILL and len(shots := sample.shots) > 2:
+            sample = Sample(
+                sample.borders[[0, *(shot.stop for shot in shots)]],
+                np.ones(len(shots), bool),
+                sample.embeddings[[shot[len(shot) // 2] for shot in shots]],
+            )
+        return sample, self.videos.footage(sample, whole=sample.borders[-1] < WHOLE_SECONDS)
 
     def _say_in(
         self,
@@ -169,41 +201,42 @@ class Mixer:
 
     def _paraphrase(self, rng: np.random.Generator) -> tuple[LabelledTranscript, LabelledQuery]:
         """Lines that have nothing to do with each other, as in a film, and one of them put in other words."""
-        clips = self.videos.sampler.choose(rng, int(rng.integers(3, 25)))
-        times = np.cumsum(rng.uniform([0, 1.5], [rng.uniform(0.1, 8), 6], (len(clips), 2))).reshape(-1, 2)
-        lines = [rng.choice(clip.captions[1:] or clip.captions) for clip in clips]
-        cues = [Cue(start, end, f"{line}.") for (start, end), line in zip(times, lines, strict=True)]
-        rows = np.stack([self._captions[line] for line in lines])
-        asked = rng.integers(len(clips))
-        query = clips[asked].captions[0]
-        ask = LabelledQuery(query, self._captions[query], tuple(times[asked]))
+        count = int(rng.integers(3, 25))
+        if rng.random() < 0.7:
+            lines = rng.choice(list(self.remarks), count, replace=False).tolist()
+            queries = [self.remarks[line] for line in lines]
+        else:
+            captions = [_captions(clip) for clip in self.videos.sampler.choose(rng, count)]
+            lines, queries = [one[-1] for one in captions], [one[:-1] or one for one in captions]
+        times = np.cumsum(rng.uniform([0, 1.5], [rng.uniform(0.1, 8), 6], (len(lines), 2))).reshape(-1, 2)
+        cues = [Cue(start, end, line) for (start, end), line in zip(times, lines, strict=True)]
+        rows, asked = np.stack([self.embeddings[line] for line in lines]), rng.integers(len(lines))
+        query = str(rng.choice(queries[asked]))
+        ask = LabelledQuery(query, self.embeddings[query], tuple(times[asked]))
         return self.transcripts.prepare(Recording(0, times[-1, 1] + 2, cues, rows, [ask])), ask
 
-    def _unrelated_picture(self, rng: np.random.Generator, seconds: float) -> SeenEvidence | None:
-        """Against unrelated footage, any spoken query does as well as the true one."""
-        if not (long_enough := [one for one in self._footages if one.duration >= seconds]):
-            return None
-        footage = long_enough[rng.integers(min(len(long_enough), 6))]
-        embedding = self._asked_of_pictures[rng.integers(len(self._asked_of_pictures))]
-        if rng.random() < 0.3:  # The picture is on the subject throughout, like a screencast.
-            embedding = embedding + rng.uniform(0, 0.12) * unit(footage.embeddings.mean(axis=0))
-        return SeenEvidence(footage, EncodedQuery(embedding.astype(np.float32), np.zeros(0), np.zeros(0)))
+    @cached_property
+    def _described(self) -> tuple[list[str], np.ndarray]:
+        return list(self.descriptions), np.stack(list(self.descriptions.values()))
 
     @cached_property
-    def _footages(self) -> list[Footage]:
-        rng, sampler, footages = np.random.default_rng(1), self.videos.sampler, []
-        lengths = np.geomspace(15, 700, len(self.transcripts.whole) // 3 + 6).astype(int)
-        for seconds in [*lengths, 4500, 4500]:
-            sample = (
-                sampler.soft(rng, seconds) if rng.random() < 0.3 else sampler.edited(rng, seconds // 8 + 2)
-            )
-            footages.append(self.videos.watch(rng, replace(sample, embeddings=sample.embeddings[:seconds])))
-        return sorted(footages, key=lambda footage: footage.duration)
+    def _footages(self) -> list[tuple[Sample, Footage]]:
+        """Shortest first."""
+        rng, clips, footages = np.random.default_rng(1), self.videos.sampler.clips, []
+        for seconds in [*np.geomspace(15, 700, len(self.transcripts.whole) // 3 + 6), 4500, 4500]:
+            pieces: list[Piece] = []
+            while seconds > 0:
+                clip = clips[rng.integers(len(clips))]
+                pieces.append((clip, range(min(np.searchsorted(clip.borders, seconds), len(clip.cuts)))))
+                seconds -= clip.borders[-1]
+            footages.append(self._watch(rng, edit(pieces, [])))
+        return sorted(footages, key=lambda one: one[1].duration)
 
     @cached_property
-    def _asked_of_pictures(self) -> np.ndarray:
+    def _asked_of_pictures(self) -> list[Event]:
         rng, transcripts = np.random.default_rng(2), self.transcripts
-        return embed_cached(self.videos.encoder, [transcripts.ask(rng)[1].query for _ in transcripts.whole])
+        texts = [str(transcripts.ask(rng)[1].query) for _ in transcripts.whole[::2]]
+        return [Event(*pair, NOWHERE) for pair in zip(texts, embed_cached(self.encoder, texts), strict=True)]
 
     @cached_property
     def _pairings(self) -> list[Pairing]:
@@ -211,16 +244,18 @@ class Mixer:
         rng, clips = np.random.default_rng(3), self.videos.sampler.clips
         pairings, lines, queries = [], [], []
         for clip in clips:
-            recording = self.transcripts.pick(rng).recording
+            recording, captions = self.transcripts.pick(rng).recording, _captions(clip)
             fitting = [index for index, cue in enumerate(recording.cues) if 4 <= len(cue.text.split()) <= 16]
             index = rng.choice(fitting or [0])
             text = recording.cues[index].text
             lines.append((text, recording.embeddings[index]))
-            queries.append(
-                rng.choice(TOGETHER).format(scene=rng.choice(clip.captions), line=text.rstrip(".,"))
-            )
-            if rng.random() < 0.25:
-                line, query = ((clip.captions[n], self._captions[clip.captions[n]]) for n in (-1, 0))
-                pairings.append(Pairing(clip, line, query, clip.caption_embeddings[0]))
+            queries.append(rng.choice(TOGETHER).format(scene=rng.choice(captions), line=text.rstrip(".,")))
+            if rng.random() < 0.35:
+                line, query = ((captions[n], self.descriptions[captions[n]]) for n in (-1, 0))
+                pairings.append(Pairing(clip, line, query, clip.captions[0].embedding))
         said = zip(queries, self.sentences.embed_lines(queries), strict=True)
-        return [*pairings, *map(Pairing, clips, lines, said, embed_cached(self.videos.encoder, queries))]
+        return [*pairings, *map(Pairing, clips, lines, said, embed_cached(self.encoder, queries))]
+
+
+def _captions(clip: Sample) -> list[str]:
+    return [caption.text for caption in clip.captions]
