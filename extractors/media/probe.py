@@ -75,7 +75,7 @@ class Media:
 def open_container(path: Path) -> InputContainer:
     """Opens one local file and nothing that it points at. Call it in a worker."""
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
-    return av.open(f"file:{path}", container_options=options, metadata_errors="ignore")
+    return av.open(f"file:{path}", container_options=options)
 
 
 def packets(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:

@@ -17,7 +17,7 @@ CALIBRATION = Path(__file__).with_name("calibration.jpg")
 
 
 def begin(folder: Path) -> None:
-    warnings.simplefilter("ignore")  # Tracing is talkative.
+    warnings.simplefilter("ignore")  # Exporting is talkative.
     torch.set_grad_enabled(False)
     torch.set_num_threads(CORES)
     folder.mkdir()
@@ -33,7 +33,8 @@ def calibration_pictures(side: int) -> Tensor:
 def to_openvino(tower: nn.Module, shape: list[int]) -> ov.Model:
     """A size of -1 is left free."""
     example = torch.zeros([size if size > 0 else 16 for size in shape])
-    return ov.convert_model(tower, example_input=example, input=shape)
+    free = {axis: torch.export.Dim.DYNAMIC for axis, size in enumerate(shape) if size < 0}
+    return ov.convert_model(torch.export.export(tower, (example,), dynamic_shapes=(free,)), input=shape)
 
 
 def compress_weights(model: ov.Model) -> ov.Model:

@@ -1,0 +1,1 @@
+"""Every model on a device, against the processor."""
