@@ -1,12 +1,10 @@
 """What the command line and the page both read off an answer."""
 
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
-
-M = TypeVar("M", covariant=True)
+from typing import Protocol
 
 
-class Ranked(Protocol[M]):
+class Ranked[M](Protocol):
     """One video's answer, or a library's."""
 
     @property
@@ -16,10 +14,10 @@ class Ranked(Protocol[M]):
     def matches(self) -> Sequence[M]: ...
 
 
-def guesses_of(answer: Ranked[M]) -> Sequence[M]:
+def guesses_of[M](answer: Ranked[M]) -> Sequence[M]:
     return answer.moments[len(answer.matches) :]
 
 
-def every_moment(answer: Ranked[M]) -> list[tuple[M, bool]]:
+def every_moment[M](answer: Ranked[M]) -> list[tuple[M, bool]]:
     """All the matches and then the guesses, each with whether it is a guess."""
     return [(match, False) for match in answer.matches] + [(guess, True) for guess in guesses_of(answer)]

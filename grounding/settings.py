@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, cast, get_args, get_origin, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -21,11 +21,8 @@ from pydantic import (
 
 from extractors.errors import InputError
 
-Settings = TypeVar("Settings")
-Choice = TypeVar("Choice")
 
-
-def read_settings(kind: type[Settings], values: Mapping[str, Any], section: str) -> Settings:
+def read_settings[Settings](kind: type[Settings], values: Mapping[str, Any], section: str) -> Settings:
     """`kind` is a plain dataclass. Its `__post_init__` may raise a ValueError that starts with a name."""
     model = _model(cast(type, kind))
     refuse_unknown(values, model.model_fields, f"{section}.")
@@ -52,7 +49,7 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str], prefix: str = "")
             raise InputError(f"There is no setting {prefix}{name}; {advice}")
 
 
-def choose(table: Mapping[str, Choice], name: Any, setting: str) -> Choice:
+def choose[Choice](table: Mapping[str, Choice], name: Any, setting: str) -> Choice:
     if not isinstance(name, str) or name not in table:
         raise InputError(f"{setting} is {name!r}, but must be one of {', '.join(table)}.")
     return table[name]

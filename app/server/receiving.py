@@ -65,7 +65,7 @@ def upload_routes(gate: Gate) -> list[Route]:
                 gate.release(size)
         except InputError as error:
             return PlainTextResponse(str(error), 413)
-        except (MultiPartException, ClientDisconnect, KeyError, asyncio.TimeoutError):
+        except (TimeoutError, MultiPartException, ClientDisconnect, KeyError):
             advice = f"Send one whole file of at most {gate.limits.upload_gb:g} GB, as the field `files`."
             return PlainTextResponse(advice, 400)
         except OSError as error:

@@ -26,13 +26,16 @@ DATA = [
     "grounding/checkpoints/pearl.safetensors",
     "grounding/training/data/seen/bank.txt",
     "grounding/training/data/seen/labels/*.jsonl",
+    "grounding/training/data/said/remarks.jsonl",
     "grounding/recipes/*.yaml",
 ]
 """By name, so that a video or a checkpoint that the user keeps in a checkout is never published."""
 
-PYTHON = "3.10.13"
+PYTHON = "3.12.12"
 TORCH = "torch<2.12"
 """ZeroGPU runs only certain releases of these two. The same folder then suits any hardware."""
+TIMELINES = ["opentimelineio>=0.18,<0.19", "otio-cmx3600-adapter", "otio-fcp-adapter"]
+"""An extra elsewhere, but that Python has wheels for them."""
 
 ENTRY_POINT = """from app.cli import main
 
@@ -62,7 +65,7 @@ def staged_files(space: str) -> dict[str, bytes]:
     written = {
         "README.md": f"---\n{front_matter()}---\n\n{DESCRIPTION.format(space=space)}",
         "LICENSE": licence,
-        "requirements.txt": "\n".join([*requirements, TORCH, "spaces", ""]),
+        "requirements.txt": "\n".join([*requirements, *TIMELINES, TORCH, "spaces", ""]),
         "app.py": ENTRY_POINT,
     }
     copied = sorted(path for pattern in CODE + DATA for path in ROOT.glob(pattern))

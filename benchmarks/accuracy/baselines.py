@@ -65,7 +65,8 @@ def predict_baselines(finder: Finder, labels: Sequence[Label], videos: Path) -> 
     predictions: dict[str, list[Prediction]] = {}
     for group in by_video(labels).values():
         with open_labelled(finder, Corpus(videos=videos), group) as video:
-            assert (index := video.source.pictures)
+            index = video.source.pictures
+            assert index
             pictures = index.look()
             pictures = replace(pictures, embeddings=index.look_closely(np.arange(len(pictures.times))))
             general = grounder.bank.unit * grounder.bank.levels(pictures.embeddings)[:, 1]

@@ -66,7 +66,9 @@ class Bench:
             present = [label for label in labels if label.windows]
             for title, found in predict_baselines(self.finder, present, self.folder(name) / "videos").items():
                 result = score(found, present)
-                yield row(name, title, *(figure(result, measure) for measure in LOCATING), *[""] * len(JUDGING))
+                yield row(
+                    name, title, *(figure(result, measure) for measure in LOCATING), *[""] * len(JUDGING)
+                )
 
 
 def row(*cells: object) -> str:

@@ -173,7 +173,9 @@ def write_video(
     """Keyframes come by the clock, whatever the cuts."""
     keyframes = {"g": str(round(KEYFRAME_SECONDS * rate)), "sc_threshold": "0"}
     with replacing(path) as partial, av.open(str(partial), "w", format="mp4") as output:
-        stream = output.add_stream("libx264", rate, options={"preset": "ultrafast", "crf": str(crf)} | keyframes)
+        stream = output.add_stream(
+            "libx264", rate, options={"preset": "ultrafast", "crf": str(crf)} | keyframes
+        )
         stream.width, stream.height = size
         for number, given in enumerate(frames):
             frame = given.reformat(*size, "yuv420p")

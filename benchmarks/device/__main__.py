@@ -2,7 +2,7 @@
 
     python -m benchmarks.device [--device cuda] [--drawn]
 
-With --drawn it needs no network, no downloaded model and no video decoder. It exits with 1 if a model disagrees.
+With --drawn it needs no network, downloaded model or video decoder. It fails if a model disagrees.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def relative_error(found: np.ndarray, reference: np.ndarray) -> float:
 
 
 def against_baseline(device: str) -> str:
-    """Ten minutes that never stand still: 1,200 pictures and 132 close looks, or the baseline's 300 frames."""
+    """Ten busy minutes: 1,200 pictures and 132 close looks, or the baseline's 300 frames."""
     encoder, baseline = picture_encoder(device), Baseline(device)
     ours, theirs = photographs(1200, encoder.side), photographs(300, SIDE)
 
@@ -48,7 +48,7 @@ def against_baseline(device: str) -> str:
         encoder.embed_images(ours[:132])
 
     seconds, baseline_seconds = timed(search)[1], timed(lambda: baseline.embed(theirs))[1]
-    return f"Encoding ten busy minutes, without decoding: {seconds:.2f} s; the baseline {baseline_seconds:.2f} s."
+    return f"Ten busy minutes, without decoding: {seconds:.2f} s; the baseline {baseline_seconds:.2f} s."
 
 
 def whisper_folder() -> Path:
@@ -60,7 +60,9 @@ def whisper_folder() -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--drawn", action="store_true", help="random weights at the true sizes; I3D's always are")
+    parser.add_argument(
+        "--drawn", action="store_true", help="random weights at the true sizes; I3D's always are"
+    )
     args = parser.parse_args()
     device, wrong = choose_device(args.device), []
     name = torch.cuda.get_device_name(device) if device.startswith("cuda") else device

@@ -1,4 +1,4 @@
-"""Each model at its true size with random weights, as a folder for SCRUBLESS_MODELS. Nothing is downloaded."""
+"""Each model at its true size with random weights, as a folder for SCRUBLESS_MODELS."""
 
 import io
 import json
@@ -73,7 +73,9 @@ def _sentences(root: Path) -> None:
 
 
 def _bert(root: Path) -> None:
-    _write_tokenizer(_save(transformers.BertModel(transformers.BertConfig()), root / bert.MODELS["bert"].name))
+    _write_tokenizer(
+        _save(transformers.BertModel(transformers.BertConfig()), root / bert.MODELS["bert"].name)
+    )
 
 
 def _resnet(root: Path) -> None:
@@ -97,7 +99,9 @@ def _whisper(root: Path) -> None:
         for half in ("encoder", "decoder")
         for name, size in {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}.items()
     }
-    config = transformers.WhisperConfig(d_model=512, decoder_start_token_id=50258, eos_token_id=50257, **sizes)
+    config = transformers.WhisperConfig(
+        d_model=512, decoder_start_token_id=50258, eos_token_id=50257, **sizes
+    )
     folder = _save(transformers.WhisperForConditionalGeneration(config), root / WHISPER)
     generation = {
         "decoder_start_token_id": 50258,
@@ -122,7 +126,9 @@ def _write_tokenizer(folder: Path) -> None:
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     tokenizer.save(str(folder / "tokenizer.json"))
-    _write_json(folder / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "[PAD]"})
+    _write_json(
+        folder / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "[PAD]"}
+    )
 
 
 def _write_pieces(path: Path) -> None:

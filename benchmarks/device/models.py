@@ -59,7 +59,9 @@ def checker(device: str) -> Run:
 
     def run() -> np.ndarray:
         model._remembered_tokens.cache_clear()
-        return np.array([model.answer(frame[None], text) for frame, text in zip(frames, SENTENCES, strict=True)])
+        return np.array(
+            [model.answer(frame[None], text) for frame, text in zip(frames, SENTENCES, strict=True)]
+        )
 
     return run
 
@@ -99,7 +101,9 @@ def shipped(name: str, device: str) -> Run:
     config = network.config
 
     def example() -> Example:
-        seen, said = (rng.normal(0, 0.5, (steps, width)) for width in (config.visual_width, config.subtitle_width))
+        seen, said = (
+            rng.normal(0, 0.5, (steps, width)) for width in (config.visual_width, config.subtitle_width)
+        )
         tokens, edges = rng.normal(size=(6, config.token_width)), np.arange(steps + 1.0)
         return Example(seen, tokens, np.zeros(6, int), said if said.size else None, edges=edges)
 

@@ -1,6 +1,6 @@
 """Runs the staged folder as Spaces would: python -m benchmarks.robustness.space PYTHON [VIDEO QUERY]
 
-PYTHON is a Python 3.10 to make a fresh environment with. It takes 12 GB of temporary space. Models come from
+PYTHON is a Python 3.12 to make a fresh environment with. It takes 12 GB of temporary space. Models come from
 the front matter's list, and then the network is off. The second run has the real `spaces` package and a local
 scheduler that grants every request, so with no GPU it shows each loan failing and the processor taking over.
 """

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,13 +20,11 @@ from extractors.media.seeking import open_video
 from extractors.pictures.mosaics import embed_roughly
 from extractors.pictures.scanning import Stretch, Taken, from_jpeg, scan, stretches
 
-T = TypeVar("T")
-
 SIDE = picture_encoder().side
 SAMPLE = 20
 
 
-def timed(work: Callable[[], T], clock: Callable[[], float] = time.process_time) -> tuple[T, float]:
+def timed[T](work: Callable[[], T], clock: Callable[[], float] = time.process_time) -> tuple[T, float]:
     began = clock()
     return work(), clock() - began
 

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -80,6 +81,11 @@ def check_target(media: Media, out: str | Path, *, overwrite: bool) -> Path:
     if (suffix := out.suffix.lower()) not in SUFFIXES:
         raise InputError(
             f"The format of {out.name} is unknown: end its name with one of {' '.join(SUFFIXES)}."
+        )
+    if suffix in TIMELINES and not find_spec("opentimelineio"):
+        raise InputError(
+            f"Writing {out.name} needs OpenTimelineIO: install the extra `timelines` (see docs/clips.md), "
+            "or choose .csv."
         )
     if os.path.exists(out) and out.samefile(media.path):  # noqa: PTH110
         raise InputError(f"{out.name} is the video itself, which is never changed: choose another name.")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import av
 from av.container import InputContainer
@@ -14,8 +13,6 @@ from extractors.errors import InputError
 from extractors.media.colour import HLG, PQ
 from extractors.media.tracks import Track, TrackChoice, choose_track, list_tracks
 from extractors.runtime.worker import WorkerError, run_isolated
-
-AnyStream = TypeVar("AnyStream", bound=Stream)
 
 CONTAINERS = (
     "aac,ac3,aiff,amr,apng,asf,avi,caf,dv,eac3,flac,flv,gif,ivf,matroska,mov,mp3,mpeg,mpegts,mpegvideo,mxf,"
@@ -182,7 +179,7 @@ def _version(path: Path) -> tuple[int, int]:
     return stat.st_size, stat.st_mtime_ns
 
 
-def _played(streams: list[AnyStream]) -> AnyStream | None:
+def _played[AnyStream: Stream](streams: list[AnyStream]) -> AnyStream | None:
     """The track that a player starts with: the first marked as default, or else the first."""
     readable = [stream for stream in streams if stream.codec_context is not None]
     return min(readable, key=lambda stream: not stream.disposition & Disposition.default, default=None)

@@ -15,7 +15,7 @@ from extractors.media.probe import Media
 from extractors.media.seeking import open_video
 from extractors.media.timeline import TOLERANCE_SECONDS, Timeline
 from extractors.pictures.likeness import is_worth_a_picture
-from extractors.pictures.shots import NEIGHBOUR_SECONDS, Frame, Sample, mark_cuts, representative, slices
+from extractors.pictures.shots import NEIGHBOUR_SECONDS, Sample, mark_cuts, representative, slices
 from extractors.pictures.thumbnails import thumbnail_of
 
 JPEG_QUALITY = 92
@@ -126,7 +126,7 @@ def _samples(media: Media, stretch: Stretch, side: int) -> Iterator[Sample[av.Vi
                 yield Sample(seconds, thumbnail, frame, until - seconds)
 
 
-def in_order(timed: Iterable[tuple[float, Frame]], end: float) -> Iterator[tuple[float, float, Frame]]:
+def in_order[Frame](timed: Iterable[tuple[float, Frame]], end: float) -> Iterator[tuple[float, float, Frame]]:
     """Each frame, with when it comes and goes. One whose damaged time is out of order is left out."""
     last = -math.inf
     for (seconds, frame), (following, _) in pairwise(chain(timed, [(math.inf, None)])):

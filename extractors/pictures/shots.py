@@ -3,11 +3,8 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
-
-Frame = TypeVar("Frame")
 
 SLICE_SECONDS = 0.5
 SHORTEST_SHOT_SECONDS = 0.25
@@ -22,7 +19,7 @@ BLACK_LEVEL = 26
 
 
 @dataclass
-class Sample(Generic[Frame]):
+class Sample[Frame]:
     seconds: float
     thumbnail: np.ndarray
     """(height, width, 3) uint8: brightness, then two channels of colour."""
@@ -43,7 +40,7 @@ def is_black(thumbnail: np.ndarray) -> bool:
     return bool(thumbnail[..., 0].max() <= BLACK_LEVEL)
 
 
-def mark_cuts(samples: Iterable[Sample[Frame]]) -> Iterator[Sample[Frame]]:
+def mark_cuts[Frame](samples: Iterable[Sample[Frame]]) -> Iterator[Sample[Frame]]:
     """Sets `change` and `is_cut`. A fade cuts at the frame where it reaches black, or leaves it."""
     changes: deque[tuple[float, float]] = deque()
     waiting: deque[Sample[Frame]] = deque()
@@ -72,7 +69,7 @@ def mark_cuts(samples: Iterable[Sample[Frame]]) -> Iterator[Sample[Frame]]:
     yield from map(judged, waiting)
 
 
-def slices(marked: Iterable[Sample[Frame]]) -> Iterator[list[Sample[Frame]]]:
+def slices[Frame](marked: Iterable[Sample[Frame]]) -> Iterator[list[Sample[Frame]]]:
     """Consecutive frames of about half a second, which never cross a cut. A flash makes no slice."""
     held: list[Sample[Frame]] = []
     for sample in marked:
@@ -90,6 +87,6 @@ def slices(marked: Iterable[Sample[Frame]]) -> Iterator[list[Sample[Frame]]]:
         yield held
 
 
-def representative(frames: list[Sample[Frame]]) -> Sample[Frame]:
+def representative[Frame](frames: list[Sample[Frame]]) -> Sample[Frame]:
     """A slice's middle frame, unless its last then stays on the screen, as in a screen recording."""
     return frames[-1] if frames[-1].seconds_shown >= 1.5 * SLICE_SECONDS else frames[len(frames) // 2]

@@ -1,12 +1,9 @@
 """Finds the batch that a GPU has room for."""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def with_largest_batch(work: Callable[[int], T], size: int) -> tuple[T, int]:
+def with_largest_batch[T](work: Callable[[int], T], size: int) -> tuple[T, int]:
     """Halves the size until `work` fits in memory. Gives its result, and the size to start from next time."""
     while True:
         try:

@@ -12,17 +12,15 @@ from concurrent.futures import CancelledError, Future, wait
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from extractors.runtime.scheduler import SCHEDULER, Task
-
-T = TypeVar("T")
 
 CANCEL_SECONDS = 0.1
 """How soon a job that is waiting for a lane notices a cancel."""
 
 
-class Job(Generic[T]):
+class Job[T]:
     """Starts `work(job)` at once. The work reports through `job.report` and stops at `job.check`.
 
     `cancelled` lets several jobs stop together. Python does not wait at exit for a `daemon`, so work that
@@ -120,7 +118,7 @@ class Job(Generic[T]):
             self.future.set_exception(error)
 
 
-def run_now(owner: Hashable, calls: Iterable[Callable[[], T]]) -> list[T]:
+def run_now[T](owner: Hashable, calls: Iterable[Callable[[], T]]) -> list[T]:
     """Runs calls across the lanes, ahead of idle-time work, and gives their results. Owners take turns."""
     futures = SCHEDULER.submit(owner, calls, urgent=True)
     try:

@@ -18,12 +18,10 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from extractors.errors import InputError
 from extractors.runtime.device import PARALLEL
-
-T = TypeVar("T")
 
 DEFAULT_TIMEOUT_SECONDS = 120.0
 WATCH_SECONDS = 0.1
@@ -38,7 +36,7 @@ class WorkerError(InputError):
     """The process crashed, or hung and was killed."""
 
 
-def run_isolated(
+def run_isolated[T](
     function: Callable[..., T],
     *args: Any,
     timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
@@ -49,7 +47,7 @@ def run_isolated(
     return result
 
 
-def stream_isolated(
+def stream_isolated[T](
     function: Callable[..., Iterator[T]],
     *args: Any,
     timeout: float | None = DEFAULT_TIMEOUT_SECONDS,

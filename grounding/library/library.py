@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from platformdirs import user_data_path
 
@@ -23,8 +22,6 @@ from grounding.library.survey import Survey
 from grounding.query import Query, QueryLike
 from grounding.search.order import Ordered
 from grounding.search.said.grounder import SpokenGrounder
-
-T = TypeVar("T")
 
 LANCE_ERRORS = (RuntimeError, ValueError, OSError)
 READS = 4
@@ -122,7 +119,7 @@ class Library:
                 f"The library {self.path} cannot be written ({cause}); mend that, and try again."
             ) from error
 
-    def _read(self, read: Callable[[Store], T]) -> T | None:
+    def _read[T](self, read: Callable[[Store], T]) -> T | None:
         if not (self.exists() and Store.exists(self.path)):
             return None
         for _ in range(READS):

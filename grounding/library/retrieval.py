@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from grounding.finder import Finder
 from grounding.library.rows import Entry
@@ -12,8 +12,6 @@ from grounding.query import Query
 from grounding.search.seen.query import EncodedQuery
 from grounding.vocabulary import Vocabulary
 
-T = TypeVar("T")
-
 HITS_AT_ONCE = 400
 
 Retrieval = Callable[[Store, Collection[int]], list[Hit]]
@@ -21,7 +19,7 @@ Retrieval = Callable[[Store, Collection[int]], list[Hit]]
 
 
 class Reader(Protocol):
-    def __call__(self, read: Callable[[Store], T]) -> T | None:
+    def __call__[T](self, read: Callable[[Store], T]) -> T | None:
         """Runs `read` on the tables as they are now, if there are any yet."""
 
 

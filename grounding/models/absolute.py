@@ -1,4 +1,4 @@
-"""Absolute probabilities, for a video that may hold a thing never, once or many times. Ours, for both networks.
+"""Absolute probabilities, for a video that may hold a thing never, once or many times. Ours.
 
 The papers' scores only rank the spans of a video that holds the thing exactly once. Steps may differ in
 length here, so overlaps are measured in seconds.
@@ -49,7 +49,7 @@ class AbsoluteLogits:
         return Scores(maps["overlap"], maps, curves, self.presence.float().sigmoid())
 
     def losses(self, batch: Batch, min_iou: float = 0.3) -> dict[str, Tensor]:
-        """`min_iou` is o_min of GMU's equation (24). The lower it is, the more an unsure answer hedges."""
+        """`min_iou` is o_min of GMU's equation (24). The lower it is, the more an answer hedges."""
         assert batch.edges is not None and batch.windows is not None and batch.present is not None
         edges, real = batch.edges, self.real
         seconds = edges.diff().clamp(min=1e-3)

@@ -67,9 +67,7 @@ def test_what_is_not_there_is_not_found_and_stays_cold(video, planted_video):
     assert max(answer.heatmap.scores) < 0.25 < 0.6 < max(video.find(planted_video.query).heatmap.scores)
 
 
-@pytest.mark.parametrize(
-    "query", ["a cat", "🐈", "кошка", "<b>a & b</b>", "then", "cat " * 240, "a\udcff"]
-)
+@pytest.mark.parametrize("query", ["a cat", "🐈", "кошка", "<b>a & b</b>", "then", "cat " * 240, "a\udcff"])
 def test_moments_are_ranked_apart_and_inside_the_video(video, query):
     moments = video.find(query, top=8).moments
     edges = [0, *(edge for moment in sorted(moments, key=span) for edge in span(moment)), video.duration]

@@ -71,7 +71,7 @@ class OpenVinoTowers(ABC):
             idle.put(request)
 
     def _load(self, tower: str, shape: tuple[int, ...]) -> "SimpleQueue[ov.InferRequest]":
-        """Compiled for each shape. With a free one, OpenVINO's results vary with what ran before, or it crashes."""
+        """Compiled for each shape. With a free one, results vary with what ran before, or it crashes."""
         key = tower, shape
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._requests:

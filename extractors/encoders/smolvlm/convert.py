@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from extractors.encoders.int8.convert import begin, calibration_pictures, compress_weights, products_overflow, save, to_openvino
+from extractors.encoders.int8.convert import (
+    begin,
+    calibration_pictures,
+    compress_weights,
+    products_overflow,
+    save,
+    to_openvino,
+)
 from extractors.encoders.int8.layers import quantize, watch_ranges
 from extractors.encoders.smolvlm.release import SIDE
 from extractors.encoders.smolvlm.torch_towers import load_answer_tower, load_picture_tower

@@ -15,7 +15,7 @@ from extractors.progress import Progress
 REMEMBERED_PICTURES = 64
 """A picture's tokens are most of the work, and serve any question."""
 USUAL_TOKENS = 76
-"""Room for a picture and a query of a dozen words. Each length is compiled apart, so longer ones double it."""
+"""Room for a picture and a query of a dozen words. Each length is compiled, so longer ones double it."""
 
 
 class SmolVlm:

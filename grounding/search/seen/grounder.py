@@ -1,4 +1,4 @@
-"""Finds what is seen: evidence from the pictures, a network's scores for each window, and their candidates."""
+"""Finds what is seen: evidence from the pictures, a network's scores, and their candidates."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,7 +40,7 @@ class PictureGrounder(Grounder):
         self._judge = (
             None if self.network.config.absolute else PictureGrounder(Checkpoint.load("gmu"), encoders)
         )
-        """A network of format 1 only ranks a window's spans, so the shipped one says where the thing is at all."""
+        """A network of format 1 only ranks a window's spans, so the shipped one weighs the windows."""
 
     def prepare(self) -> None:
         warm_up(LANES, "extractors.pictures.scanning")

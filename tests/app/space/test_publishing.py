@@ -46,7 +46,7 @@ def test_all_of_the_product_is_staged_and_nothing_else(checkout):
 def test_the_front_matter_preloads_what_the_code_will_ask_for(tmp_path):
     assert main(["publish", NAME, "--folder", str(tmp_path / "space")]) == 0
     settings = front_matter(tmp_path / "space")
-    assert (settings["sdk"], settings["python_version"]) == ("gradio", "3.10.13")
+    assert (settings["sdk"], settings["python_version"]) == ("gradio", "3.12.12")
     assert len(settings["short_description"]) <= 60
     pinned = f"{siglip.MODEL.repo} config.json,tokenizer.model,model.safetensors {siglip.MODEL.revision}"
     assert pinned in settings["preload_from_hub"]

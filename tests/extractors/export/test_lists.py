@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ import opentimelineio as otio
 import pytest
 from opentimelineio.opentime import to_timecode
 
+from extractors.errors import InputError
 from extractors.export.excerpt import Excerpt
 from extractors.export.saving import save
 from extractors.media.probe import probe
@@ -114,3 +116,10 @@ def test_sound_alone_makes_a_timeline_of_sound(tmp_path):
     for name, options in [("cut.edl", {"rate": 30}), ("cut.xml", {})]:
         timeline = otio.adapters.read_from_file(str(save(media, MOMENTS, tmp_path / name)), **options)
         assert {(track.kind, track.duration().to_seconds()) for track in timeline.tracks} == {("Audio", 1.5)}
+
+
+def test_a_timeline_without_its_library_is_refused_before_any_work(planted_video, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "opentimelineio", None)
+    with pytest.raises(InputError, match="extra `timelines`"):
+        save(probe(planted_video.path), MOMENTS, tmp_path / "cut.edl")
+    assert not list(tmp_path.iterdir())

@@ -23,7 +23,9 @@ def matches(finder, path, query):
 
 def test_a_shot_of_half_a_second_is_found_to_the_frame(finder, tmp_path):
     others = [(name, 9) for name in OTHERS]
-    path = write_video(tmp_path / "a.mp4", [*others[:4], ("grass", 1.3), ("chelsea", 0.5), *others[4:]], fps=10)
+    path = write_video(
+        tmp_path / "a.mp4", [*others[:4], ("grass", 1.3), ("chelsea", 0.5), *others[4:]], fps=10
+    )
     assert matches(finder, path, "a cat") == pytest.approx(np.array([(37.3, 37.8)]), abs=0.01)
 
 

@@ -93,8 +93,15 @@ def test_a_yes_puts_the_second_candidate_first_and_no_unchecked_one_passes_them(
 def test_the_fit_recovers_a_checker_that_knows_better_than_the_network():
     rng = np.random.default_rng(0)
     looks = [
-        Look(findings(*rng.uniform(0.2, 0.8, 2)), [rng.normal(3 * present)], np.array([[0, 2]] * present).reshape(-1, 2))
+        Look(
+            findings(*rng.uniform(0.2, 0.8, 2)),
+            [rng.normal(3 * present)],
+            np.array([[0, 2]] * present).reshape(-1, 2),
+        )
         for present in [1, 1, 1, 0] * 50
     ]
     weights = weights_from(looks)
-    assert [bool(revised(findings(0.5, 0.5), [score], weights).matches) for score in (1.1, 1.9)] == [False, True]
+    assert [bool(revised(findings(0.5, 0.5), [score], weights).matches) for score in (1.1, 1.9)] == [
+        False,
+        True,
+    ]

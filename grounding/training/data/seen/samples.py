@@ -207,7 +207,10 @@ class Sampler:
                 blurred = unit(
                     picture + rng.uniform(0, 0.6) * self._stray[rng.integers(len(self._stray)), WHOLE]
                 )
-                asked[index] = owner, Event("", blurred.astype(np.float32), owner.borders[None, [0, -1]], True)
+                asked[index] = (
+                    owner,
+                    Event("", blurred.astype(np.float32), owner.borders[None, [0, -1]], True),
+                )
             elif form < ABSENT:
                 asked[index] = clip, self.absent(rng, [caption], shown)
         return edit(pieces, asked)

@@ -61,7 +61,7 @@ class PictureSettings:
     examples: int = 8000
     """In each epoch, all new."""
     checked: float = 0.18
-    """The share of their queries to fit the second look on. With none, the checkpoint takes no second look."""
+    """The share of their queries to fit the second look on. With 0, the checkpoint takes none."""
 
 
 def training_videos(
