@@ -150,8 +150,7 @@ def in_full_hd(original: Path, folder: Path) -> Path:
     for path in sorted((original / "videos").iterdir()):
         if not (copy := folder / "videos" / f"{path.stem}.mp4").exists():
             with av.open(str(path)) as container:
-                rate = container.streams.video[0].guessed_rate
-                assert rate
+                rate = Fraction(1) * (container.streams.video[0].guessed_rate or 25)
                 write_video(copy, at_rate(container.decode(video=0), rate), rate, (1920, 1080), crf=23)
     shutil.copyfile(original / "val.jsonl", folder / "val.jsonl")
     return folder
@@ -161,8 +160,9 @@ def at_rate(frames: Iterable[av.VideoFrame], rate: Fraction) -> Iterator[av.Vide
     """Repeats or drops frames, so that each keeps its time."""
     shown, start = 0, None
     for frame in frames:
-        start = frame.time if start is None else start
-        due = round((frame.time - start) * rate) + 1
+        seconds = frame.time or 0.0
+        start = seconds if start is None else start
+        due = round((seconds - start) * rate) + 1
         yield from [frame] * (due - shown)
         shown = max(due, shown)
 

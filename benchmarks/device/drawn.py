@@ -52,8 +52,13 @@ def _checker(root: Path) -> None:
         "num_key_value_heads": 5,
         "vocab_size": 49_280,
     }
-    settings: dict[str, Any] = {"vision_config": vision, "text_config": text, "scale_factor": 4}
-    config = transformers.SmolVLMConfig(**settings, pad_token_id=None, tie_word_embeddings=False)
+    settings: dict[str, Any] = {
+        "vision_config": vision,
+        "text_config": text,
+        "scale_factor": 4,
+        "pad_token_id": None,
+    }
+    config = transformers.SmolVLMConfig(**settings, tie_word_embeddings=False)
     _write_tokenizer(_save(transformers.SmolVLMForConditionalGeneration(config), root / CHECKER_MODEL.name))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import av.filter
 
 from extractors.export.encoding import (
     Codec,
@@ -75,14 +76,14 @@ def _write_gif(media: Media, spans: Sequence[Span], output: Any) -> Iterator[flo
     size, frames = fitted_size(media, GIF_SIDE), []
     for frame in standard_frames(_thinned(joined_frames(media, spans)), size, media.rotation):
         frames.append(frame)
-        yield frame.time / 2
+        yield (reached := frame.time or 0) / 2
     if not frames:
         raise ValueError("No frame could be decoded.")
     stream = output.add_stream("gif")
     stream.width, stream.height, stream.pix_fmt, stream.codec_context.time_base = *size, "pal8", GIF_TICK
     packets = (packet for frame in chain(_in_one_palette(frames), [None]) for packet in stream.encode(frame))
     for seconds in interleave(output, [lasting(spans, packets)]):
-        yield (frames[-1].time + seconds) / 2
+        yield (reached + seconds) / 2
 
 
 def _thinned(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:

@@ -135,7 +135,7 @@ def _origin(media: Media) -> float:
 
 
 def _tick(stream: av.VideoStream) -> Fraction:
-    return stream.time_base or Fraction(1)
+    return Fraction(1) * (stream.time_base or 1)
 
 
 def _stamp_at(seconds: float, stream: av.VideoStream) -> int:

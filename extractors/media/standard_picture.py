@@ -6,6 +6,7 @@ from itertools import chain, groupby
 from typing import Any
 
 import av
+import av.filter
 import numpy as np
 
 from extractors.files import scratch_folder

@@ -49,7 +49,7 @@ class AbsoluteLogits:
         return Scores(maps["overlap"], maps, curves, self.presence.float().sigmoid())
 
     def losses(self, batch: Batch, min_iou: float = 0.3) -> dict[str, Tensor]:
-        """`min_iou` is o_min of GMU's equation (24). The lower it is, the more an answer hedges."""
+        """`min_iou` is o_min of GMU's equation (24). A lower one makes answers hedge."""
         assert batch.edges is not None and batch.windows is not None and batch.present is not None
         edges, real = batch.edges, self.real
         seconds = edges.diff().clamp(min=1e-3)

@@ -27,7 +27,7 @@ def read_track(media: Media, max_bytes: int, stream: int | None = None) -> list[
         events: dict[int, list[SSAEvent]] = {track.index: [] for track in tracks}
         sizes = dict.fromkeys(events, 0)
         for packet in packets(container, *tracks):
-            index = packet.stream.index
+            index = packet.stream_index
             sizes[index] += packet.size
             if sizes[index] <= max_bytes:
                 events[index] += _events(packet, media.origin)

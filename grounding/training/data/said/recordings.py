@@ -68,7 +68,7 @@ class Recording:
 
 
 def join(recordings: Sequence[Recording]) -> Recording:
-    starts = np.cumsum([0] + [recording.duration for recording in recordings[:-1]])
+    starts = np.cumsum([0] + [recording.duration for recording in recordings[:-1]]).tolist()
     parts = [recording.moved(start) for recording, start in zip(recordings, starts, strict=True)]
     return Recording(
         parts[0].style,

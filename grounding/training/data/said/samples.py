@@ -226,7 +226,7 @@ class Mixer:
         for seconds in [*np.geomspace(15, 700, len(self.transcripts.whole) // 3 + 6), 4500, 4500]:
             pieces: list[Piece] = []
             while seconds > 0:
-                clip = clips[rng.integers(len(clips))]
+                clip = clips[int(rng.integers(len(clips)))]
                 pieces.append((clip, range(min(np.searchsorted(clip.borders, seconds), len(clip.cuts)))))
                 seconds -= clip.borders[-1]
             footages.append(self._watch(rng, edit(pieces, [])))

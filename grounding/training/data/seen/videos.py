@@ -44,7 +44,7 @@ class TrainingVideos:
         shares = {
             kind: share for kind, share in self.mix.items() if kind in made_up or self.labelled.get(kind)
         }
-        kind = rng.choice(list(shares), p=np.array(list(shares.values())) / sum(shares.values()))
+        kind = str(rng.choice(list(shares), p=np.array(list(shares.values())) / sum(shares.values())))
         if kind in made_up:
             return made_up[kind]()
         video = self.labelled[kind][int(rng.integers(len(self.labelled[kind])))]
