@@ -132,7 +132,7 @@ def narrate() -> tuple[np.ndarray, list[tuple[float, float]]]:
 def write_video(track: np.ndarray) -> None:
     with av.open(FOLDER / "example.mp4", "w", options={"movflags": "faststart"}) as file:
         video = file.add_stream("libx264", FRAME_RATE, {"crf": "29", "g": str(8 * FRAME_RATE)})
-        video.width, video.height = WIDTH, HEIGHT
+        video.codec_context.width, video.codec_context.height = WIDTH, HEIGHT
         audio = file.add_stream("aac", SAMPLE_RATE, layout="mono", bit_rate=40_000)
         for scene in SCENES:
             for picture in film(scene):

@@ -56,8 +56,10 @@ def write_clock_video(
         written = []
         if video:
             pictures = output.add_stream(video, FPS, options=video_options or {})
-            pictures.width, pictures.height = (HEIGHT, WIDTH) if rotation % 180 else (WIDTH, HEIGHT)
-            pictures.pix_fmt, pictures.codec_context.gop_size = pixels, FPS
+            pictures.codec_context.width, pictures.codec_context.height = (
+                (HEIGHT, WIDTH) if rotation % 180 else (WIDTH, HEIGHT)
+            )
+            pictures.codec_context.pix_fmt, pictures.codec_context.gop_size = pixels, FPS
             pictures.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
             if hdr:
                 pictures.codec_context.color_trc = hdr

@@ -27,7 +27,7 @@ def write_video(path, scenes, fps=FPS):
     """`scenes` are (photo's name or picture, seconds), shown one after another."""
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", fps, options={"preset": "ultrafast", "g": str(10 * fps)})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         shown = 0
         for scene, seconds in scenes:
             picture = photo(scene) if isinstance(scene, str) else scene

@@ -176,7 +176,7 @@ def write_video(
         stream = output.add_stream(
             "libx264", rate, options={"preset": "ultrafast", "crf": str(crf)} | keyframes
         )
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for number, given in enumerate(frames):
             frame = given.reformat(*size, "yuv420p")
             frame.pts, frame.time_base, frame.pict_type = number, 1 / rate, av.video.frame.PictureType.NONE

@@ -53,7 +53,7 @@ class Log:
 def write_video(path: Path, pictures: Iterable[np.ndarray], size: tuple[int, int], fps: int) -> Path:
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", fps, options={"preset": "ultrafast", "g": str(5 * fps)})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for picture in pictures:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         output.mux(stream.encode(None))

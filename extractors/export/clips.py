@@ -50,7 +50,8 @@ FORMS = {
     ".webm": Form("webm", VP9, Codec("libopus", {"b": "160k"})),
     ".gif": Form("gif", Codec("gif", {}), None),
     ".m4a": Form("ipod", None, AAC),
-    ".mp3": Form("mp3", None, Codec("libmp3lame", {"b": "192k"})),
+    # At a constant rate above 128k, this FFmpeg's encoder fails at the end of the sound.
+    ".mp3": Form("mp3", None, Codec("libmp3lame", {"b": "192k", "abr": "1"})),
     ".wav": Form("wav", None, Codec("pcm_s16le", {})),
 }
 
@@ -80,7 +81,8 @@ def _write_gif(media: Media, spans: Sequence[Span], output: Any) -> Iterator[flo
     if not frames:
         raise ValueError("No frame could be decoded.")
     stream = output.add_stream("gif")
-    stream.width, stream.height, stream.pix_fmt, stream.codec_context.time_base = *size, "pal8", GIF_TICK
+    context = stream.codec_context
+    context.width, context.height, context.pix_fmt, context.time_base = *size, "pal8", GIF_TICK
     packets = (packet for frame in chain(_in_one_palette(frames), [None]) for packet in stream.encode(frame))
     for seconds in interleave(output, [lasting(spans, packets)]):
         yield (reached + seconds) / 2

@@ -119,7 +119,7 @@ def _times_near(media: Media, seconds: float) -> list[float]:
 def _decoded_from(media: Media, seconds: float) -> Iterator[tuple[float, av.VideoFrame]]:
     origin = _origin(media)
     with open_video(media) as (container, stream):
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         reading = packets_from(media, container, stream, _stamp_at(origin + seconds, stream))
         for stamp, frame in decode(media, stream, reading):
             yield float(stamp * _tick(stream)) - origin, frame

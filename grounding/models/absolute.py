@@ -81,7 +81,7 @@ class AbsoluteLogits:
 
 
 class AbsoluteHead(nn.Module):
-    """Judges each span by its boundaries, by the steps within and around it, and by the network's own maps."""
+    """Judges each span by its boundaries, the steps within and around it, and the network's own maps."""
 
     def __init__(self, width: int, maps: int = 0) -> None:
         super().__init__()

@@ -34,6 +34,8 @@ _MARKUP = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CUT_OFF_TIMES = re.compile(r"\n\n\d+\n\d[\d:,. >-]*\Z")
+_CUE_NUMBER = re.compile(r"^ *\d+ *\n(?= *\d[\d:.,\s]{1,30}-+ ?>)", re.MULTILINE)
+"""pysubs2 knows it only after a blank line."""
 _LINE_BREAK = re.compile(r"\\N|<(?i:br) ?/?>")
 _ENTITY = re.compile(r"&#?\w{1,10};")
 
@@ -63,6 +65,8 @@ def parse_events(text: str) -> list[SSAEvent]:
         return [SSAEvent(event.start, event.end, without_ass_styles(event.text)) for event in events]
     if text.lstrip().startswith("WEBVTT"):
         text = "\n".join(_webvtt_cue_lines(text))
+    else:
+        text = _CUE_NUMBER.sub(r"\n\g<0>", text)
     text = _CUT_OFF_TIMES.sub("\n", re.sub(r"\n{3,}", "\n\n", text))
     events = SSAFile()
     _TimedBlocks.from_file(events, io.StringIO(text), "srt", keep_html_tags=True)
@@ -107,13 +111,12 @@ def _webvtt_cue_lines(text: str) -> Iterator[str]:
     for line in text.split("\n"):
         if "-->" in line and not line.startswith("NOTE"):
             lines_of_text = 0
-            yield from ("0", line)  # pysubs2 drops digits before a time as the cue's number: give it one.
+            yield from ("", line)
         elif not line or (line.isspace() and lines_of_text):  # YouTube starts a cue with a line of one space.
             lines_of_text = None
         elif lines_of_text is not None:
             lines_of_text += 1
             yield line
-    yield "0"
 
 
 def _plain_lines(text: str) -> list[str]:

@@ -93,7 +93,7 @@ def test_a_cut_off_video_reads_as_far_as_it_goes_and_says_so(tmp_path, name, opt
 def test_cover_art_is_no_picture(tmp_path):
     with av.open(str(tmp_path / "song.flac"), "w") as output:
         sound, cover = output.add_stream("flac", 8000, layout="mono"), output.add_stream("png")
-        cover.width, cover.height, cover.pix_fmt = 16, 16, "rgb24"
+        cover.codec_context.width, cover.codec_context.height, cover.codec_context.pix_fmt = 16, 16, "rgb24"
         cover.disposition = av.stream.Disposition.attached_pic
         silence = av.AudioFrame.from_ndarray(np.zeros((1, 16_000), np.int16), "s16", "mono")
         silence.sample_rate, silence.pts = 8000, 0

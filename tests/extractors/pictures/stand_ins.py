@@ -53,7 +53,10 @@ def write(path, pictures, fps=10, *, keyframe_seconds=4.5, size=(WIDTH, HEIGHT),
     options = {"preset": "ultrafast", "sc_threshold": "0", "crf": "18", **(options or {})}
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", fps, options=options)
-        (stream.width, stream.height), stream.codec_context.gop_size = size, round(keyframe_seconds * fps)
+        (stream.codec_context.width, stream.codec_context.height), stream.codec_context.gop_size = (
+            size,
+            round(keyframe_seconds * fps),
+        )
         for number, picture in zip(numbers or range(len(pictures)), pictures, strict=True):
             planes = cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_RGB2YUV_I420)
             frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
