@@ -15,6 +15,8 @@ from grounding.models.layers import feed_forward, length_mask
 from grounding.models.network import Batch, Scores
 
 HIT = 0.5
+LEAST_IOU = 0.3
+"""o_min of GMU's equation (24)."""
 SPAN_WIDTH = 16
 SPAN_WEIGHT = 12.0
 """Nearly all spans are plainly wrong, which makes their mean loss small beside that of the steps."""
@@ -48,8 +50,7 @@ class AbsoluteLogits:
         }
         return Scores(maps["overlap"], maps, curves, self.presence.float().sigmoid())
 
-    def losses(self, batch: Batch, min_iou: float = 0.3) -> dict[str, Tensor]:
-        """`min_iou` is o_min of GMU's equation (24). A lower one makes answers hedge."""
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
         assert batch.edges is not None and batch.windows is not None and batch.present is not None
         edges, real = batch.edges, self.real
         seconds = edges.diff().clamp(min=1e-3)
@@ -69,8 +70,12 @@ class AbsoluteLogits:
             weights = mask / mask.flatten(1).sum(dim=1).view(-1, *[1] * (mask.ndim - 1))
             return cross_entropy(logits.float(), labels, weights, reduction="sum") / len(logits)
 
-        fit = ((ious - min_iou) / (1 - min_iou)).clamp(0, 1)  # (24)
+        fit = ((ious - LEAST_IOU) / (1 - LEAST_IOU)).clamp(0, 1)  # (24)
+        # The other terms weigh every span alike, but it is the best one that people see.
+        chosen = (2 * self.overlap.float()).masked_fill(~self.is_span, -torch.inf).flatten(1).softmax(dim=1)
+        expected = (chosen * fit.flatten(1)).sum(dim=1)
         return {
+            "ranking": -(expected + 0.05).log()[fit.flatten(1).amax(dim=1) > 0].sum() / len(fit),
             "overlap": SPAN_WEIGHT * mean(self.overlap, fit, self.is_span),
             "confidence": SPAN_WEIGHT / 3 * mean(self.confidence, (ious >= HIT).float(), self.is_span),
             "boundary": mean(self.start, nearest(first, edges[:, :-1]), real)
@@ -83,12 +88,13 @@ class AbsoluteLogits:
 class AbsoluteHead(nn.Module):
     """Judges each span by its boundaries, the steps within and around it, and the network's own maps."""
 
-    def __init__(self, width: int, maps: int = 0) -> None:
+    def __init__(self, width: int, maps: int = 0, suggestions: int = 0) -> None:
         super().__init__()
+        self.suggestions = suggestions
         self.inside = feed_forward(width, width, 1)
         self.presence = feed_forward(2 * width + 1, width, 1)
         self.opening, self.closing = (nn.Linear(width + 3, SPAN_WIDTH) for _ in range(2))
-        self.within = nn.Linear(4 + maps, SPAN_WIDTH, bias=False)
+        self.within = nn.Linear(4 + maps + suggestions, SPAN_WIDTH, bias=False)
         self.judge = nn.Linear(SPAN_WIDTH, 2)
         nn.init.constant_(self.judge.bias, -4.0)
 
@@ -114,7 +120,13 @@ class AbsoluteHead(nn.Module):
         share = mass / (chance * seconds).sum(dim=1).clamp(min=1e-3)[:, None, None]
         # How many other moments start within the span: one that does so is really two.
         breaks = over_spans(start.sigmoid()) - start.sigmoid()[:, :, None]
-        within = torch.stack([4 * mass / length, 4 * share, length.log(), 2 * breaks.clamp(0, 2), *maps], -1)
+        figures = [4 * mass / length, 4 * share, length.log(), 2 * breaks.clamp(0, 2), *maps]
+        for suggested in (seconds * batch.visual[..., channel] for channel in range(self.suggestions)):
+            shared = over_spans(suggested)
+            figures.append(
+                6 * shared / (length + suggested.sum(dim=1)[:, None, None] - shared).clamp(min=1e-3)
+            )
+        within = torch.stack(figures, -1)
         around = pad(masked, (1, 1), value=-6.0) / 3
         opening, closing = (
             layer(torch.cat([steps, torch.stack([logits / 3, masked / 3, beside], -1)], -1))

@@ -75,7 +75,7 @@ class GMU(Network):
         self.clip_encoders = None if config.shared_encoders else Encoders(config)
         self.moment_level = None if config.levels == "clip" else MomentPredictor(config)
         self.clip_level = None if config.levels == "moment" else ClipPredictor(config)
-        self.head = AbsoluteHead(config.width, maps=1) if config.absolute else None
+        self.head = AbsoluteHead(config.width, 1, config.suggestions) if config.absolute else None
 
     def logits(self, batch: Batch, masked: Tensor | None = None) -> tuple[MomentLogits | None, Tensor | None]:
         encoded = self.encoders(batch, masked)
@@ -112,7 +112,7 @@ class GMU(Network):
     def losses(self, batch: Batch, epoch: int) -> dict[str, Tensor]:
         if self.head:
             batch = batch.padded(self.config.steps)
-            return self.absolute_logits(batch).losses(batch, self.config.min_iou)
+            return self.absolute_logits(batch).losses(batch)
         assert batch.spans is not None
         config, spans = self.config, batch.spans
         masked = choose_masked(batch) if config.masked_word_weight and self.moment_level else None

@@ -79,6 +79,7 @@ PRESETS = {
     "paper": GMUConfig(),
     "open": GMUConfig(
         absolute=True,
+        suggestions=3,
         steps=56,
         width=48,
         word_width=16,
@@ -95,6 +96,5 @@ PRESETS = {
         early_kernel=1,
         late_layers=2,
         late_kernel=1,
-        min_iou=0.15,
     ),
 }

@@ -29,6 +29,8 @@ class NetworkConfig:
     """False zeroes the encoded query, which leaves that constant."""
     absolute: bool = False
     """Learns from videos with none, one or many true moments, and gives absolute probabilities. Ours."""
+    suggestions: int = 0
+    """If absolute: how many of the first visual channels each mark a span, which others are compared with."""
 
     def __post_init__(self) -> None:
         self.require("word_width", lambda width: width > 0, "above 0")

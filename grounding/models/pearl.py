@@ -131,7 +131,7 @@ class PEARL(Network):
         )
         self.query_dropout = QueryDropout(config, 0.5 * torch.randn(*self.filters.shape, config.width))
         self.localizations = nn.ModuleList(Localization(len(widths), config) for _ in BOUNDARIES)
-        self.head = AbsoluteHead(config.width) if config.absolute else None
+        self.head = AbsoluteHead(config.width, 0, config.suggestions) if config.absolute else None
 
     def logits(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The boundaries' logits (B, 2, T), the responses (B, branches, 2, T) and the encoded branches."""

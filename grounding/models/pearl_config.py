@@ -43,6 +43,7 @@ PRESETS = {
     "charades": PEARLConfig(width=128, word_width=128, kernel=13, dropout=0.35, encoder="convolution"),
     "open": PEARLConfig(
         absolute=True,
+        suggestions=3,
         width=32,
         word_width=16,
         kernel=3,

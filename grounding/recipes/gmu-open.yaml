@@ -6,7 +6,7 @@ data:
   kind: clips
   examples: 7500
 training:
-  epochs: 6
+  epochs: 7
   batch_size: 48
   learning_rate: 0.005
   weight_decay: 0.05

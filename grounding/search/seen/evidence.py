@@ -73,12 +73,12 @@ class SeenEvidence:
         shot_starts = np.flatnonzero(np.diff(footage.shots, prepend=-1))
         shot_seconds = np.add.reduceat(footage.seconds, shot_starts)
         general, swing = self._in_general
-        steady, runs = relative(within_shots(fit, footage.shots)), {}
-        for least in RUN_LEVELS:
-            runs[f"run {least}"] = is_above = steady >= least
-            numbers = np.cumsum(~is_above)
-            runs[f"best run {least}"] = 2 * is_above * (numbers == numbers[steady.argmax()])
-        return runs | {
+        steady = relative(within_shots(fit, footage.shots))
+        runs = {f"run {least}": steady >= least for least in RUN_LEVELS}
+        return {
+            # These come first, as the network's `suggestions`.
+            **{f"best {name}": run_around(is_above, int(steady.argmax())) for name, is_above in runs.items()},
+            **runs,
             "score": self.scores / 4 - 1,
             "margin": (self.scores - (2.0 if self.query.is_picture else self.levels[:, 1])) / 3,
             "fit": fit / 3 - 1,
@@ -145,6 +145,11 @@ def relative(values: np.ndarray) -> np.ndarray:
     """1 for the highest, and 0 for the lowest few."""
     low = np.partition(values, len(values) // 7)[len(values) // 7]
     return ((values - low + 1e-3) / (values.max() - low + 1e-3)).clip(-0.5)
+
+
+def run_around(is_above: np.ndarray, index: int) -> np.ndarray:
+    numbers = np.cumsum(~is_above)
+    return is_above & (numbers == numbers[index])
 
 
 def within_shots(values: np.ndarray, shots: np.ndarray) -> np.ndarray:
