@@ -101,7 +101,7 @@ def test_the_fit_recovers_a_checker_that_knows_better_than_the_network():
         for present in [1, 1, 1, 0] * 50
     ]
     weights = weights_from(looks)
-    assert [bool(revised(findings(0.5, 0.5), [score], weights).matches) for score in (1.1, 1.9)] == [
+    assert [bool(revised(findings(0.5, 0.5), [score], weights).matches) for score in (0.8, 1.9)] == [
         False,
         True,
     ]

@@ -21,6 +21,8 @@ from grounding.spans import iou
 from grounding.training.data.seen.sources import Sample
 
 TASK = "Fitting the second look"
+PRESENT_SHARE = 0.6
+"""How much the present queries count in all, however many were labelled. More finds more, rightly or not."""
 
 
 class Look(NamedTuple):
@@ -43,10 +45,9 @@ def looks_at(grounder: PictureGrounder, video: Sample, share: float) -> Iterator
 
 
 def weights_from(looks: Sequence[Look]) -> np.ndarray:
-    """For `presence`, absent queries count as much in all as present ones, however few were labelled."""
     present = np.array([len(look.truth) > 0 for look in looks])
     videos = [features(look.findings.presence, max(look.scores)) for look in looks]
-    importance = 0.5 / np.where(present, present.mean(), 1 - present.mean())
+    importance = np.where(present, PRESENT_SHARE / present.mean(), (1 - PRESENT_SHARE) / (1 - present.mean()))
     spans, hits = zip(
         *(
             (features(one.confidence, score), iou(one.span, look.truth).max(initial=0) >= HIT)
