@@ -20,7 +20,7 @@ from grounding.search.order import Ordered
 from grounding.search.seen.evidence import SeenEvidence
 from grounding.search.seen.footage import Bank, Footage
 from grounding.search.seen.inputs import SeenInputs
-from grounding.search.seen.query import EncodedQuery
+from grounding.search.seen.query import EncodedQuery, readable_pieces
 from grounding.search.seen.second_look import SecondLook
 from grounding.search.seen.windows import choose_windows, close_look_budget, rows_to_look_at
 from grounding.source import Source
@@ -47,6 +47,7 @@ class PictureGrounder(Grounder):
         self.encoders.pictures.load()
 
     def search(self, source: Source, query: Query) -> Findings:
+        query = self._readable(source, query)
         findings = self.find(self.see(source, query))
         if not self._judge:
             return self.second_look(findings, source, query)
@@ -70,9 +71,7 @@ class PictureGrounder(Grounder):
     def see(self, source: Source, query: Query) -> SeenEvidence:
         """Where the index holds rough embeddings, the pictures that fit best are then embedded whole."""
         pictures = self._pictures(source)
-        if (self, "footage") not in source.memo:
-            source.memo[self, "footage"] = Footage(pictures.look(source.cancelled), self.bank)
-        seen = SeenEvidence(source.memo[self, "footage"], self.encode(query))
+        seen = SeenEvidence(self._footage(source), self.encode(self._readable(source, query)))
         if seen.pictures.is_whole:
             return seen
         rows = rows_to_look_at(seen, close_look_budget(len(seen.fit)))
@@ -97,6 +96,23 @@ class PictureGrounder(Grounder):
         presence = 1.0 if scores.presence is None else float(scores.presence[best])
         lane = as_lane(inside * (0.7 + 0.3 * seen.level.clip(0)), seen.pictures.borders)
         return _joined(Findings(seen.footage.duration, candidates, presence, self.name, {"seen": lane}))
+
+    def _readable(self, source: Source, query: Query) -> Query:
+        """Of a query that is too long for the encoder, the piece that the video fits best."""
+        if (
+            query.picture is not None
+            or len(texts := readable_pieces(query.text, self.encoders.pictures)) == 1
+        ):
+            return query
+        pieces = (replace(query, text=text) for text in texts)
+        return max(
+            pieces, key=lambda piece: SeenEvidence(self._footage(source), self.encode(piece)).fit.max()
+        )
+
+    def _footage(self, source: Source) -> Footage:
+        if (self, "footage") not in source.memo:
+            source.memo[self, "footage"] = Footage(self._pictures(source).look(source.cancelled), self.bank)
+        return source.memo[self, "footage"]
 
     def _pictures(self, source: Source) -> PictureIndex:
         if source.pictures is None:

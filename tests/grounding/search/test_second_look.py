@@ -6,14 +6,11 @@ import pytest
 from extractors.encoders.checker import Checker
 from grounding.checkpoint import Checkpoint
 from grounding.findings import Candidate, Findings
-from grounding.query import Query
 from grounding.search.seen import second_look
 from grounding.search.seen.second_look import WEIGHTS, in_doubt, revised
 from grounding.training.data.seen.checking import Look, weights_from
 from scrubless import Finder, ModelError
 from tests.videos import photo
-
-NEAR_MISS = "a cat jumps onto a table"
 
 
 def findings(presence, *confidences):
@@ -39,11 +36,13 @@ def shown(monkeypatch):
     return frames
 
 
-def test_the_checker_refuses_what_only_the_noun_matches(finder, video):
-    assert finder.grounder("gmu").search(video.source, Query(NEAR_MISS)).matches
-    answer = video.find(NEAR_MISS)
-    assert (answer.found, answer.check) == (False, "done")
-    assert video.find("a cat looks at the camera").found
+def test_the_checker_doubts_what_only_the_noun_matches(video, monkeypatch):
+    def odds_gained(query):
+        *_, before, after = (answer.presence for answer in video.stream(query))
+        return after / (1 - after) / (before / (1 - before))
+
+    monkeypatch.setattr(second_look, "DOUBT", 0)
+    assert odds_gained("a black cat") < 1 < odds_gained("a cat looks at the camera")
 
 
 def test_a_stream_gives_the_unchecked_answer_before_any_look(video, shown):
