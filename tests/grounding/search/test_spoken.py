@@ -1,6 +1,7 @@
 """The shipped PEARL, through Finder."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -218,7 +219,8 @@ def test_unrelated_subtitles_change_nothing_in_what_is_seen(finder, planted_vide
     ):
         for query in (planted_video.query, "a rocket", "coffee", "a horse on a beach"):
             without, answer = silent.find(query), talking.find(query)
-            assert (answer.matches, answer.check) == (without.matches, without.check), query
+            unquoted = [replace(match, quote=None) for match in answer.matches]
+            assert (unquoted, answer.check) == (without.matches, without.check), query
             assert answer.found == ("horse" not in query)
 
 
