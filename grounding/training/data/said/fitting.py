@@ -22,8 +22,6 @@ from grounding.spans import iou
 from grounding.training.data.said.recordings import ASKINGS, QUOTINGS
 from grounding.training.data.said.samples import Mixer
 
-PRESENT_FOUND = 0.97
-"""The share of training queries that `found` is set to accept. Some of the rest are about nothing said."""
 SHORT = 0.25
 """The share of the transcripts, for `found` and the choice of reading, that are a few unrelated lines."""
 OPENINGS = ("where", "when", "the part where", "the moment when", "the bit where", "find where", "")
@@ -89,9 +87,7 @@ def fit_mention(mixer: Mixer, phrasing: np.ndarray, count: int, rng: np.random.G
     cases = (mixer.about_words(rng, watched=False, paraphrased=turn < short) for turn in range(count))
     present = np.array([features(case.evidence.said) for case in cases])
     absent = np.array([features(mixer.never_said(rng, paraphrased=SHORT)) for _ in range(count)])
-    weights = logistic.fit(np.concatenate([present, absent]), np.arange(2 * count) < count)
-    weights[0] -= np.quantile(present[short:] @ weights, 1 - PRESENT_FOUND)
-    return weights
+    return logistic.fit(np.concatenate([present, absent]), np.arange(2 * count) < count)
 
 
 def fit_picture(mixer: Mixer, phrasing: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
