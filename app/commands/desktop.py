@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,10 @@ def run(args: argparse.Namespace) -> None:
 
     from app.desktop.window import show
 
-    preparation = Preparation(also=terminal_progress())
-    show(partial(started, args, Settings(), preparation), args.video and args.video.absolute())
+    show(partial(_serve, args), args.video and args.video.absolute())
     os._exit(0)  # Python would wait for pywebview's threads, which wait for the window that has gone.
+
+
+def _serve(args: argparse.Namespace) -> AbstractContextManager[str]:
+    """Called in the server's process, to which a progress bar cannot be sent."""
+    return started(args, Settings(), Preparation(also=terminal_progress()))

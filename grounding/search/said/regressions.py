@@ -36,6 +36,8 @@ def mention_features(said: SaidEvidence, phrasing: np.ndarray) -> np.ndarray:
             *said.wording[:, :3].max(axis=0),
             (said.meaning[:, 0] * said.wording[:, 0]).max(),
             said.verbatim.max(),
+            4 * (said.verbatim * said.wording[:, 0]).max(),
+            4 * (len(said.quoted_cues) > 0),
             np.log(said.transcript.weights.sum() + 10),
             *phrasing,
         ]

@@ -59,6 +59,7 @@ def test_what_is_in_no_video_is_not_found(shared):
 
 
 def test_answers_without_the_files_or_the_cache(library, folder, finder, tmp_path, monkeypatch):
+    monkeypatch.setattr(finder, "check", False)  # A second look needs the files.
     before = [library.search(query).moments for query, *_ in PLANTED]
     shutil.rmtree(folder)
     monkeypatch.setenv("SCRUBLESS_CACHE", str(tmp_path / "empty"))

@@ -113,7 +113,7 @@ class Mixer:
         )
         if rng.random() < MENTIONED:
             texts, rows = self._described
-            remark = texts[np.argsort(-rows @ embedding)[rng.integers(1, 10)]]
+            remark = texts[np.argsort(-rows @ embedding)[rng.integers(1, min(len(texts), 10))]]
             line = remark, self.descriptions[remark]
             transcript = self._say_in(rng, line, [np.array([0, seconds])], seconds, (3, 6))
         return SaidEvidence(transcript, event.text, embedding), self.videos.see(
