@@ -180,9 +180,9 @@ def test_a_report_of_a_model_shows_the_frames_and_the_maps(finder, new_tab, tmp_
     page.goto(report.as_uri())
     page.get_by_text("What the model computed").click()
     with finder.open(EXAMPLE_VIDEO) as video:
-        fusion = video.explain("a cat", model="gmu").maps["fusion"]
-    drawn = np.nan_to_num(np.float64(traces(page, "fusion")[0]["z"]))
-    assert drawn == pytest.approx(fusion, rel=1e-3, abs=1e-6)
+        confidence = video.explain("a cat", model="gmu").maps["confidence"]
+    drawn = np.nan_to_num(np.float64(traces(page, "confidence")[0]["z"]))
+    assert drawn == pytest.approx(confidence, rel=1e-3, abs=1e-6)
     redness = """async image => {
         await image.decode();
         const pixel = new OffscreenCanvas(1, 1).getContext("2d");

@@ -68,7 +68,7 @@ def test_no_visitor_of_a_public_server_can_name_a_path(public, uploads, planted_
 def test_visitors_share_neither_evaluations_nor_labels(public, uploads, label_folder):
     public.add_evaluation("first", uploads)
     public.open_case("first", 0, 0)
-    assert public.save("first", "v0", "a private sentence", [1, 2]) == {"saved": ((1, 2),), "path": None}
+    assert public.save("first", "v0", "a private sentence", [[1, 2]]) == {"saved": ((1, 2),), "path": None}
     assert [evaluation["name"] for evaluation in public.state("first")["evaluations"]] == [
         "first.jsonl",
         "first.jsonl (2)",
@@ -86,7 +86,7 @@ def test_visitors_share_neither_evaluations_nor_labels(public, uploads, label_fo
 def test_labels_outlast_a_dropped_connection_and_a_desk_that_has_to_make_way(public):
     public.open_case("first", 0, 0)
     public.desks.leave("first")
-    public.save("first", "v0", "a private sentence", [1, 2])
+    public.save("first", "v0", "a private sentence", [[1, 2]])
     for newcomer in ("fourth", "fifth"):
         public.desks.sit(newcomer, newcomer)
     with pytest.raises(InputError, match="reload"):
@@ -138,15 +138,15 @@ def test_an_evaluation_that_fails_says_why(finder, tmp_path):
 def test_a_correction_moves_one_moment_and_another_sentence_is_another_label(tmp_path):
     corrections = Corrections(tmp_path / "saved.jsonl")
     case = OpenCase(Label(7, "a cat", "v", 100, ((10, 20), (70, 80)), "seen"), corrections)
-    case.save("a cat", (65, 120))
-    case.save(" a  cat ", (12, 22))
-    case.save("a dog", (1, 2))
+    case.save("a cat", [(65, 120)])
+    case.save(" a  cat ", [(12, 22)])
+    case.save("a dog", [(1, 2)])
     cat, dog = corrections.read().values()
     assert cat == Label(7, "a cat", "v", 100, ((12, 22), (65, 100)), "seen")
     assert (dog.query, dog.windows) == ("a dog", ((1, 2),))
     for span in ((5, 5), (110, 120), (float("nan"), 3)):
         with pytest.raises(InputError, match="empty or outside"):
-            case.save("a cat", span)
+            case.save("a cat", [span])
 
 
 def test_saves_from_many_tabs_are_all_kept_and_a_damaged_file_is_left_alone(tmp_path):
