@@ -38,6 +38,7 @@ def mention_features(said: SaidEvidence, phrasing: np.ndarray) -> np.ndarray:
             said.verbatim.max(),
             4 * (said.verbatim * said.wording[:, 0]).max(),
             4 * (len(said.quoted_cues) > 0),
+            *said.fit[:, 1:3].max(axis=0),
             np.log(said.transcript.weights.sum() + 10),
             *phrasing,
         ]
