@@ -32,4 +32,4 @@ class Baseline:
     def embed(self, frames: np.ndarray) -> None:
         for start in range(0, len(frames), BATCH):
             pixels = torch.tensor(frames[start : start + BATCH]).to(self.device).permute(0, 3, 1, 2) / 255
-            self.tower(pixel_values=pixels).imageembeds.cpu()
+            self.tower(pixel_values=pixels).image_embeds.cpu()
