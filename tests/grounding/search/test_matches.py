@@ -70,7 +70,7 @@ def test_a_moment_that_runs_through_many_windows_is_one_match(finder, tmp_path, 
         "a cat",
         "cat",
         "a cat after its bath",
-        "please look through all of this video for me, take your time, and " * 6 + "find a cat",
+        "I was thinking about this for a long time and I would like to know " * 6 + "where there is a cat",
     ],
 )
 def test_the_cat_takes_in_no_neighbour_however_it_is_asked_for(finder, tmp_path, query):
